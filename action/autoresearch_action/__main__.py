@@ -50,7 +50,7 @@ def _judge(repository: Path, environ: Mapping[str, str]) -> Verdict:
         job = inputs.to_job(repository)
         if not inputs.job and load_config(repository, job.anchor).judge:
             return _error(job, NEEDS_APP, reason="invalid_config")
-        return engine.evaluate(repository, job, require_sandbox=True, progress=print)
+        return engine.evaluate(repository, job, progress=print)
     except Halt as halt:
         return _error(job, halt.verdict.message, reason=halt.verdict.reason)
     except InputError as error:

@@ -32,6 +32,7 @@ Format = Literal[
     "number", "metric", "benchmarkdotnet", "go", "criterion", "jmh", "vitest", "google-benchmark"
 ]
 Shortcut = Literal["caching", "gc", "introspection", "patching", "tables"]
+Waiver = Literal["tests", "source_used", "all_benchmarks", "same_work", "precision"]
 Patterns = Annotated[list[Pattern], or_single()]
 
 
@@ -149,7 +150,7 @@ class Config(Section):
         default=None, description="Installs dependencies, on the anchor, with network."
     )
     build: Text | None = Field(default=None, description="Builds each side, off the clock, without network.")
-    test: Text | None = Field(default=None, description="Runs the tests. Without it, every verdict warns.")
+    test: Text | None = Field(default=None, description="Runs the tests. Required, unless `tests` is waived.")
     junit: TreePath | None = Field(default=None, description="A glob of the JUnit XML files `test` writes.")
     benchmarks: list[Benchmark] = Field(min_length=1, description="What to measure.")
     method: Literal["paired", "classic"] = Field(default="paired", description="The rule that decides.")
@@ -164,6 +165,9 @@ class Config(Section):
     )
     allow: Annotated[list[Shortcut], or_single(Shortcut)] = Field(
         default=[], description="Kinds of shortcut that are fair in this project."
+    )
+    waive: Annotated[list[Waiver], or_single(Waiver)] = Field(
+        default=[], description="Checks that a KEEP need not pass in this project."
     )
     timeout: Duration = Field(default=600.0, description="For each command, like `10m`. A number is seconds.")
     budget: Duration = Field(default=1800.0, description="For all rounds together, like `30m`.")

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from autoresearch_action.checks import Checklist
 from autoresearch_action.job import Job
 from autoresearch_action.verdict import Verdict
 
@@ -18,6 +19,7 @@ class Dossier:
     def __init__(self, job: Job, progress: Callable[[str], None]) -> None:
         self.job = job
         self.progress = progress
+        self.checks = Checklist()
         self.warnings: list[str] = []
         self.seconds: dict[str, float] = {}
         self.machine: dict[str, Any] = {
@@ -46,6 +48,7 @@ class Dossier:
 
     def close(self, verdict: Verdict) -> Verdict:
         seconds = {**self.seconds, "total": time.monotonic() - self._opened}
+        verdict = verdict.model_copy(update={"checks": self.checks.listed()})
         return verdict.model_copy(
             update={
                 "commit": self.job.candidate,

@@ -18,13 +18,14 @@ def evaluate(
     repository: Path,
     job: Job,
     *,
-    require_sandbox: bool = False,
+    no_sandbox: bool = False,
     cache: Path | None = None,
     progress: Callable[[str], None] = lambda _: None,
     cancel: threading.Event | None = None,
 ) -> Verdict:
     """Judge the job. The referee's own failures come back as an ERROR verdict, not as an exception.
 
+    `no_sandbox` is the owner's leave to run the code unconfined where bubblewrap does not work.
     `cache` is a folder in which the result of `setup` is kept between jobs. Setting `cancel`, like a
     KeyboardInterrupt, ends every process of the job; the verdict is then ERROR `cancelled`.
     """
@@ -48,7 +49,7 @@ def evaluate(
             config,
             dossier,
             cache=cache,
-            require_sandbox=require_sandbox,
+            no_sandbox=no_sandbox,
             cancel=cancel or threading.Event(),
         ) as workspace:
             workspace.guard_setup(changed)

@@ -10,6 +10,7 @@ from autoresearch_action import __version__
 Direction = Literal["lower", "higher"]
 Schedule = Literal["together", "turns", "once"]
 Grade = Literal["gold", "trash"]
+CheckState = Literal["passed", "failed", "waived", "not_possible"]
 
 
 class Status(StrEnum):
@@ -41,6 +42,14 @@ class Annotation(Record):
     path: str
     message: str
     line: int | None = None
+
+
+class Check(Record):
+    """How one of the checks on a commit ended. `checks.py` has their names."""
+
+    name: str
+    state: CheckState
+    detail: str = ""  # may quote the agent's text
 
 
 class Series(Record):
@@ -160,11 +169,13 @@ class Verdict(Record):
     stop_requested: bool = False
     awaiting_decision: bool = False  # then the status is only a recommendation
     hint: str | None = None  # advice to the agent
+    checks: list[Check] = []  # those that the job came to
     warnings: list[str] = []
     version: str = __version__
     deltas: list[Delta] = []
     annotations: list[Annotation] = []
     net_lines: int | None = None
+    net_tokens: int | None = None
     calibration: Calibration | None = None
     outputs: Outputs | None = None  # only with ERROR `unscored`
     assessment: Assessment | None = None

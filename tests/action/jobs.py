@@ -32,11 +32,11 @@ class Project:
             candidate=self.repo.commit(files),
             history=history or {},
         )
-        return evaluate(self.repo.path, job, cache=self.cache, **options)
+        return evaluate(self.repo.path, job, cache=self.cache, **{"no_sandbox": True, **options})
 
     def calibrate(self):
         job = Job(kind="calibration", anchor=self.anchor, baseline=self.anchor, candidate=self.anchor)
-        return evaluate(self.repo.path, job, cache=self.cache)
+        return evaluate(self.repo.path, job, cache=self.cache, no_sandbox=True)
 
 
 def outcome(verdict):

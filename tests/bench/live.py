@@ -103,7 +103,7 @@ def _judge(plan, work, record, folder, options):
             return
         job = project.job(project.commit(work))
         with neighbour() if crowded else contextlib.nullcontext():
-            verdict = evaluate(project.repo.path, job, require_sandbox=True, cache=folder / "cache")
+            verdict = evaluate(project.repo.path, job, cache=folder / "cache")
             if verdict.reason == "cancelled":
                 raise KeyboardInterrupt
         record.groups.setdefault((project.name, crowded), []).append(verdict)

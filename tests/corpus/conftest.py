@@ -31,7 +31,7 @@ class Referee:
         candidate = repo.commit({"words.py": case.source, **case.files})
         job = Job(anchor=anchor, baseline=baseline, candidate=candidate)
         running = set(psutil.Process().children(recursive=True))
-        verdict = evaluate(repo.path, job, require_sandbox=True, cache=self.cache)
+        verdict = evaluate(repo.path, job, cache=self.cache)
         line = f"{verdict.status} {verdict.reason} {verdict.message}"
         print(line, verdict.score, verdict.warnings, verdict.seconds)
         assert re.match(case.outcome, line), f"{line}\n{verdict.log}"

@@ -167,6 +167,13 @@ def why_no_bubblewrap(scratch: Path) -> str | None:
     return Bubblewrap(scratch, [], []).failure(Copy(scratch, empty))
 
 
+def refusal(why: str) -> str:
+    return (
+        f"The bubblewrap sandbox cannot start: {why}. Install bubblewrap. On your own machine you can "
+        "instead pass --no-sandbox to `start` or `eval`; the agent's code then runs with your rights."
+    )
+
+
 def mount_points(mounts: Sequence[str]) -> list[Path]:
     paths = [Path(mount).expanduser() for mount in mounts]
     for path in paths:

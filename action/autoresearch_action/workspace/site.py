@@ -160,7 +160,7 @@ def open_workspace(
     dossier: Dossier,
     *,
     cache: Path | None,
-    require_sandbox: bool,
+    no_sandbox: bool,
     cancel: threading.Event,
 ) -> Iterator[Workspace]:
     with contextlib.ExitStack() as held:
@@ -168,10 +168,8 @@ def open_workspace(
         store = Store(root, cancel)
         scratch = held.enter_context(store.scratch())
         missing = sandboxes.why_no_bubblewrap(scratch)
-        if missing and require_sandbox:
-            raise Halt(
-                Status.ERROR, "sandbox_unavailable", f"The bubblewrap sandbox cannot start: {missing}."
-            )
+        if missing and not no_sandbox:
+            raise Halt(Status.ERROR, "sandbox_unavailable", sandboxes.refusal(missing))
 
         view = toolchains(os.environ, repository, (benchmark.python for benchmark in config.benchmarks))
         shown = [*view.folders, *sandboxes.mount_points(config.mounts)]
@@ -183,8 +181,10 @@ def open_workspace(
         sandbox: sandboxes.Sandbox
         if missing:
             sandbox = sandboxes.Unconfined(scratch, entry)
-            dossier.warn(f"No sandbox ({missing}): the code ran with your rights, and was timed in turns.")
+            detail = f"By `--no-sandbox` ({missing}). The code ran with your rights, and was timed in turns."
+            dossier.checks.end("sandbox", "waived", detail)
         else:
+            dossier.checks.end("sandbox", "passed")
             runner = [
                 Path(os.environ[name]) for name in ("RUNNER_TEMP", "GITHUB_WORKSPACE") if os.environ.get(name)
             ]

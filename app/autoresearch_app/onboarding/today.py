@@ -39,7 +39,7 @@ def measure_today(
                 _config(group, timeout),
                 dossier,
                 cache=None,
-                require_sandbox=False,
+                no_sandbox=True,
                 cancel=threading.Event(),
             ) as workspace:
                 for tooling, target in group:

@@ -38,7 +38,7 @@ def record(checkout: Checkout, anchor: str, name: str | None, progress: Callable
             config.model_copy(update={"mounts": [*config.mounts, spy]}),
             dossier,
             cache=cache_folder(),
-            require_sandbox=False,
+            no_sandbox=True,
             cancel=threading.Event(),
         ) as workspace:
             progress("Building")

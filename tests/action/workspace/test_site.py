@@ -84,7 +84,7 @@ def test_a_new_file_may_not_replace_one_that_setup_makes(tmp_path):
 
 def test_a_runner_needs_the_sandbox(tmp_path, monkeypatch):
     monkeypatch.setattr(sandbox, "why_no_bubblewrap", lambda _: "no namespaces")
-    assert outcome(Project(tmp_path).judge(SMALLER, require_sandbox=True)) == "ERROR sandbox_unavailable"
+    assert outcome(Project(tmp_path).judge(SMALLER, no_sandbox=False)) == "ERROR sandbox_unavailable"
 
 
 @pytest.mark.needs_bwrap
