@@ -8,7 +8,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from autoresearch_action.config import Benchmark, Format
-from autoresearch_action.formats import MAX_BYTES, FormatError, Reading, read_results
+from autoresearch_action.formats import (
+    MAX_BYTES,
+    DirectionUnclear,
+    FormatError,
+    Reading,
+    read_results,
+    seconds_per_unit,
+    without_results,
+)
 
 SAMPLES = Path(__file__).parents[3] / "shared" / "formats"
 
@@ -35,6 +43,12 @@ def vitest(**keys):
     return {"files": [{"groups": [{"fullName": "a.js > g", "benchmarks": [{"name": "f", **keys}]}]}]}
 
 
+def vitest_test(status):
+    tests = [{"fullName": "t", "status": status}]
+    return {"testResults": [{"name": "/x/a.js", "status": "passed", "assertionResults": tests}]}
+
+
+ONLY_MEAN = {"run_type": "aggregate", "aggregate_name": "mean", "run_name": "BM"}
 GOOD = {
     "number": ("warming up\n2e-6\n\n", "b"),
     "metric": ("noise\nMETRIC time_µs=0.000002\n", "time_µs"),
@@ -67,9 +81,28 @@ def test_each_format_clean_and_as_a_terminal_on_windows_gives_it(format):
         ("number", "nan", "not a finite number"),
         ("metric", "METRIC a=1e999", "not a finite number"),
         ("metric", "METRIC a=9\nMETRIC a=1", "reported twice"),
-        ("metric", "METRIC a: 1", "not of the form"),
+        ("metric", "METRIC a b c", "not of the form"),
         ("go", "BenchmarkA 1 5 ns/op\n--- FAIL: BenchmarkB\n", "reports a failure"),
         ("go", "BenchmarkA 1 -5 ns/op", "negative time"),
+        ("metric", "METRIC a=1\n.METRIC b=12 ms", "`b` is `12 ms`"),
+        ("metric", "METRIC a=1\nMETRIC b=1,5", "`b` is `1,5`"),
+        ("metric", "METRIC a=1\nMETRIC b", "`METRIC b` is not of the form"),
+        ("metric", "METRIC a=1\nok METRIC parse time=2", "not of the form"),
+        ("metric", 'METRIC a=1\n.METRIC {"b": 2}', "not of the form"),
+        ("metric", "METRIC a=1\nMETRIC_b=2", "not of the form"),
+        ("metric", "METRIC a=1\ndone metric b=2", "not of the form"),
+        ("metric", "METRIC a=1\nmetric b=2ms", "not of the form"),
+        ("go", "BenchmarkA 1 5 ns/op\nBenchmarkB-8 \tlog\nPASS\n", "`BenchmarkB-8` failed"),
+        ("go", "BenchmarkB-8 \tlog\nBenchmarkA 1 5 ns/op\n", "`BenchmarkB-8` failed"),
+        ("go", "BenchmarkA\nBenchmarkAB\nBenchmarkAB 1 5 ns/op\n", "`BenchmarkA` failed"),
+        ("go", "BenchmarkA 1 5 ns/op\n  10\t 7 ns/op\n", "follows no name"),
+        ("go", "BenchmarkA 1 5 ns/op\n    --- SKIP: BenchmarkB/x\n", "`BenchmarkB/x` was skipped"),
+        ("criterion", "Benchmarking g: Warming up for 1 s\n", "`g` failed"),
+        ("criterion", "f time: [1 s 1 s 1 s]\ng time: [1 s log\n", "mixed with other output"),
+        ("criterion", "f time: [1 s 1 s 1 s]\ntest g ... bench: 5 ns/iter (+/- 1)", "would not be scored"),
+        ("vitest", {"files": [{"filepath": "/x/a.js", "groups": []}]}, "`a.js` was skipped"),
+        ("vitest", vitest_test("skipped"), "`a.js > t` was skipped"),
+        ("google-benchmark", {"benchmarks": [google(**ONLY_MEAN)]}, "no median"),
         ("criterion", "thread 'main' panicked at a.rs", "panicked"),
         ("benchmarkdotnet", {"Benchmarks": [dotnet(mean=None)]}, "`N.T.M` failed"),
         ("jmh", [jmh("avgt", "NaN", "s/op")], "not a finite number"),
@@ -215,3 +248,157 @@ def test_lines_are_limited(format):
 def test_the_result_lines_of_go_are_limited():
     with pytest.raises(FormatError, match="over 4 MB"):
         read("go", "BenchmarkA" + "-1" * 2_000_000 + " 1 1 ns/op")
+
+
+def values(format, text, **keys):
+    return {each.name: each.value for each in read(format, text, **keys)}
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        ".METRIC b=2",
+        "doneMETRIC b=2",
+        "test_x PASSEDMETRIC b = 2",
+        "12:00:01 INFO METRIC b=2",
+        "[METRIC] b=2",
+        "METRIC: b=2",
+        "METRIC b: 2",
+        "METRIC b 2",
+        "METRICS b=2",
+        "metric b=2",
+        "[info] Metric: b: 2",
+    ],
+)
+def test_other_spellings_of_a_metric_are_read(line):
+    assert values("metric", f"METRIC a=1\n{line}\n") == {"a": 1, "b": 2}
+
+
+@pytest.mark.parametrize(
+    "line", ["METRIC a=1 b=2", "METRIC a=1, b=2", "METRIC a=1 METRIC b=2", "METRIC a=1METRIC b=2"]
+)
+def test_several_metrics_on_a_line(line):
+    assert values("metric", line) == {"a": 1, "b": 2}
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Computing the metric for 3 folds",
+        "Metric collection took 3 seconds",
+        "metric: accuracy",
+        "the metric is 5",
+        "best metric so far: 0.5",
+        "metrics: loss=0.5",
+        "Collecting METRIC values for 3 runs",
+        "SYMMETRIC n=5",
+        "geometric mean=2",
+        "export METRIC_PORT=90",
+        'echo "METRIC a=$(wc -c < app)"',
+    ],
+)
+def test_prose_about_metrics_is_left_alone(line):
+    assert values("metric", f"{line}\nMETRIC a=1") == {"a": 1}
+
+
+def test_what_is_not_scored_need_not_be_a_number():
+    text = "METRIC a=1\nMETRIC b=nan\nMETRIC c=all good\nMETRIC d=x e=2"
+    assert values("metric", text, metric="a") == {"a": 1, "e": 2}
+    assert values("go", "BenchmarkA 1 1 ns/op NaN x/op +Inf MB/s") == {"BenchmarkA": 1e-9}
+    with pytest.raises(FormatError, match="`b` is `nan`"):
+        read("metric", text, metric="b")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "BenchmarkA/x-8 \t2024/01/01 loading\nmore\n     100\t  1 ns/op\n",
+        "BenchmarkA/x-8 \t42 items loaded\nBenchmarkA/x n=100\nagain12345678\t  1 ns/op\n",
+        "BenchmarkA/x-8 \tread 10 of 5 files\nlog     100\t  1 ns/op\n",
+        "Benchmarking now\nlogBenchmarkA/x-8 \t 100\t 1 ns/op\n--- BENCH: BenchmarkA/x-8\n",
+        "BenchmarkA\nBenchmarkA/x\n    a_test.go:9: log\nBenchmarkA/x-8 \t 100\t 1 ns/op\n",
+    ],
+)
+def test_a_go_result_is_read_around_logging(text):
+    assert values("go", text) == {"BenchmarkA/x": 1e-9}
+
+
+def test_one_empty_report_among_several_is_refused():
+    with pytest.raises(FormatError, match="has no result"):
+        read("jmh", GOOD["jmh"][0], [], file="*.json")
+
+
+@pytest.mark.parametrize(
+    ("format", "text", "step"),
+    [
+        ("number", "0.04", 0.01),
+        ("number", "3.5e-3", 1e-4),
+        ("number", "12", 0),
+        ("metric", "METRIC bytes=12", 0),
+        ("metric", "METRIC parseMs=12", 1),
+        ("metric", "METRIC errors_per_sec=12", 1),
+        ("go", "BenchmarkA 1 12 ns/op", 1e-9),
+        ("criterion", "f time: [1.1 ms 1.25 ms 2 ms]", 1e-5),
+        ("vitest", GOOD["vitest"][0], 0),
+    ],
+)
+def test_the_step_is_the_last_printed_digit(format, text, step):
+    assert read(format, text)[0].step == pytest.approx(step, abs=0)
+
+
+def test_units_of_time_in_names():
+    names = {"parse_ms": 1e-3, "parseMs": 1e-3, "time (ms)": 1e-3, "p99us": 1e-6, "ns/op": 1e-9, "elapsed": 1}
+    names |= dict.fromkeys(["ops_per_sec", "req/s", "tokens_s", "items", "min_size"])
+    assert {name: seconds_per_unit(name) for name in names} == names
+
+
+def test_output_without_its_results():
+    metric, number = (Benchmark(run="x", format=format) for format in ("metric", "number"))
+    assert without_results(metric, b"sum \xff\nMETRIC a=1\r\n..METRIC b=2\n\nend") == b"sum \xff\n..\n\nend"
+    assert without_results(number, b"sum 6\n0.5\n\n") == b"sum 6\n"
+
+
+HIGHER = (
+    "accuracy val_acc top1Acc F1 roc_auc score throughput throughput_mb_s ops/sec opsPerSec req/s tok_s "
+    "QPS fps cache_hits hit_rate speedup time_saved_ms coverage meanReward mAP "
+    "recall_at_5ms MBps items_per_second"
+)
+LOWER = "error_rate loss val_loss cache_misses parse_ms score_time_ms ms_per_op accuracy_loss hash_map size n"
+
+
+@pytest.mark.parametrize("name", HIGHER.split())
+def test_a_name_that_sounds_higher_is_better_needs_a_direction(name):
+    with pytest.raises(DirectionUnclear, match=f"`{name}`.*`direction: higher` or `direction: lower`"):
+        read("metric", f"METRIC {name}=1")
+    assert read("metric", f"METRIC {name}=1", direction="lower")[0].direction == "lower"
+    assert len(read("metric", f"METRIC {name}=1\nMETRIC a=1", metric="a")) == 2
+
+
+def test_other_names_need_no_direction():
+    readings = read("metric", "".join(f"METRIC {name}=1\n" for name in LOWER.split()))
+    assert [each.direction for each in readings] == ["lower"] * len(LOWER.split())
+
+
+def test_a_number_is_known_by_its_name_or_else_its_command():
+    for keys in ({"name": "Test accuracy", "run": "x"}, {"name": "model", "run": "sh bench/accuracy.sh -s"}):
+        with pytest.raises(DirectionUnclear):
+            read_results(Benchmark(format="number", **keys), [b"1"])
+    for keys in ({"name": "size", "run": "wc -c < score.c"}, {"run": "du -s src"}):
+        assert read_results(Benchmark(format="number", **keys), [b"1"])[0].step == 0
+
+
+@pytest.mark.parametrize("direction", ["higher", "lower"])
+def test_one_direction_cannot_serve_opposite_metrics(direction):
+    with pytest.raises(DirectionUnclear, match="repeat the entry"):
+        read("metric", "METRIC accuracy=1\nMETRIC latency_ms=1", direction=direction)
+    with pytest.raises(DirectionUnclear):
+        read("jmh", [jmh("thrpt", 2, "ops/s"), jmh("avgt", 2, "s/op")], direction=direction)
+
+
+def test_go_rates_are_better_higher_and_its_other_units_may_need_a_direction():
+    text = "BenchmarkScore 1 5 ns/op 9 ops/sec 3 hits/op 1 allocs/op"
+    assert [each.direction for each in read("go", text, metric="ops/sec") if each.scored] == ["higher"]
+    assert [each.direction for each in read("go", text, metric="allocs/op") if each.scored] == ["lower"]
+    assert read("go", f"Unit hits/op better=higher\n{text}", metric="hits/op")[2].direction == "higher"
+    with pytest.raises(DirectionUnclear, match="hits/op"):
+        read("go", text, metric="hits/op")

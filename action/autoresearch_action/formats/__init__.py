@@ -6,9 +6,19 @@ from dataclasses import replace
 
 from autoresearch_action.config import Benchmark
 from autoresearch_action.formats import criterion, go, plain, reports
+from autoresearch_action.formats.direction import DirectionUnclear, directed
+from autoresearch_action.formats.names import in_command, is_rounded, seconds_per_unit
 from autoresearch_action.formats.reading import FormatError, Reading, quoted
 
-__all__ = ["MAX_BYTES", "FormatError", "Reading", "read_results"]
+__all__ = [
+    "MAX_BYTES",
+    "DirectionUnclear",
+    "FormatError",
+    "Reading",
+    "read_results",
+    "seconds_per_unit",
+    "without_results",
+]
 
 MAX_BYTES = 32 * 1024 * 1024
 MAX_READINGS = 2000
@@ -29,17 +39,41 @@ def read_results(benchmark: Benchmark, outputs: list[bytes]) -> list[Reading]:
         raise FormatError(f"The benchmark wrote no file that matches {quoted(benchmark.file)}.")
     if sum(map(len, outputs)) > MAX_BYTES:
         raise FormatError(f"The results are over {MAX_BYTES // 2**20} MB. Have the benchmark report less.")
-    readings = [reading for output in outputs for reading in _read(benchmark, _text(output))]
+    found = [_read(benchmark, _text(output)) for output in outputs]
+    readings = [reading for each in found for reading in each]
     if not readings:
         source = quoted(benchmark.file) if benchmark.file else "standard output"
         hint = _HINTS.get(benchmark.format or "", "Check that the tool's filter matches a benchmark.")
         raise FormatError(f"No `{benchmark.format}` result was found in {source}. {hint}")
+    if not all(found) and benchmark.format not in _HINTS:
+        raise FormatError(
+            f"A report that matches {quoted(benchmark.file)} has no result. "
+            "Make its benchmarks run, or narrow `file`."
+        )
     _check(readings)
     if benchmark.metric:
         readings = _score_only(benchmark.metric, readings)
-    if direction := benchmark.direction:
-        readings = [replace(each, direction=direction) if each.scored else each for each in readings]
-    return readings
+    if problem := next((each.problem for each in readings if each.scored and each.problem), None):
+        raise FormatError(problem)
+    return directed(benchmark, [each for each in readings if not each.problem])
+
+
+def without_results(benchmark: Benchmark, output: bytes) -> bytes:
+    """The output less its `METRIC` results, or less its last line for `number`. Others are left whole."""
+    if benchmark.format not in ("number", "metric"):
+        return output
+    text = _COLOUR.sub("", output.decode("utf-8-sig", errors="surrogateescape"))
+    if benchmark.format == "number":
+        text = text.rstrip()
+        text = text[: max(text.rfind("\n"), text.rfind("\r")) + 1]
+    else:
+        text = re.sub(r"([^\r\n]+)(\r\n|\r|\n|)", _without_metrics, text)
+    return text.encode(errors="surrogateescape")
+
+
+def _without_metrics(line: re.Match[str]) -> str:
+    rest = plain.without_metrics(line[1])
+    return rest + line[2] if rest.strip() or rest == line[1] else ""
 
 
 def _text(output: bytes) -> str:
@@ -50,7 +84,8 @@ def _text(output: bytes) -> str:
 def _read(benchmark: Benchmark, text: str) -> list[Reading]:
     match benchmark.format:
         case "number" | None:
-            return plain.read_number(text, benchmark.label[:MAX_NAME])
+            names = [benchmark.name] if benchmark.name else in_command(benchmark.run or "")
+            return plain.read_number(text, benchmark.label[:MAX_NAME], rounded=any(map(is_rounded, names)))
         case "metric":
             return plain.read_metrics(text)
         case "go":
@@ -73,7 +108,7 @@ def _check(readings: list[Reading]) -> None:
             )
         if not 0 < len(reading.name) <= MAX_NAME or re.search("[\ud800-\udfff]", reading.name):
             raise FormatError(f"The name {name} is empty, not Unicode or over {MAX_NAME:,} characters.")
-        if not math.isfinite(reading.value):
+        if not reading.problem and not (math.isfinite(reading.value) and math.isfinite(reading.step)):
             raise FormatError(f"{name} is too large to be a finite number.")
         names.add(reading.name)
 

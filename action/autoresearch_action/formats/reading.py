@@ -4,8 +4,9 @@ import math
 import re
 import statistics
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
+from autoresearch_action.formats.names import is_rounded
 from autoresearch_action.verdict import Direction
 
 SECONDS = {
@@ -21,9 +22,7 @@ SECONDS = {
     "day": 86400.0,
 }
 MAX_LINES = 200_000
-_DECIMAL = re.compile(
-    r"[-+]?(\d++(\.\d*+)?|\.\d++)(e[-+]?\d++)?|[-+]?(nan|inf|infinity)", re.ASCII | re.IGNORECASE
-)
+DECIMAL = r"[-+]?(?ai:(?:\d++(?:\.\d*+)?|\.\d++)(?:e[-+]?\d++)?|nan|infinity|inf)"
 
 
 class FormatError(Exception):
@@ -40,6 +39,9 @@ class Reading:
     direction: Direction = "lower"
     scored: bool = True
     samples: int = 1
+    step: float = 0.0  # the size of the last printed digit, in `unit`; 0 if nothing was rounded away
+    direction_known: bool = field(default=False, compare=False)  # the format says which way is better
+    problem: str = ""  # why it has no value; `read_results` returns no such reading
 
 
 def quoted(value: object) -> str:
@@ -57,7 +59,7 @@ def lines(text: str) -> list[str]:
 
 def number(name: str, value: object) -> float:
     text = str(value).lower()
-    if not _DECIMAL.fullmatch(text):
+    if not re.fullmatch(DECIMAL, text):
         advice = "Write it like 1234.5, with no comma, unit or other text."
         raise FormatError(f"{quoted(name)} is {quoted(value)}, which is not a number. {advice}")
     if not math.isfinite(float(text)):
@@ -65,11 +67,30 @@ def number(name: str, value: object) -> float:
     return float(text)
 
 
+def printed(name: str, value: str, *, rounded: bool, called: str = "") -> Reading:
+    """A number from text. If it is none, that only matters once it is known to be scored."""
+    try:
+        return Reading(name, number(called or name, value), step=_step(value, rounded))
+    except FormatError as error:
+        return Reading(name, math.nan, problem=str(error))
+
+
+def _step(value: str, rounded: bool) -> float:
+    digits, _, exponent = value.lower().partition("e")
+    decimals = len(digits.partition(".")[2])
+    if not decimals and not exponent:
+        return float(rounded)
+    return float(f"0.{'0' * (decimals - 1)}1e{exponent or 0}" if decimals else f"1e{exponent}")
+
+
 def duration(name: str, value: object, unit: str) -> Reading:
+    """`value` is text as a tool printed it, or a number at full precision."""
     amount = number(name, value)
     if amount < 0:
         raise FormatError(f"{quoted(name)} took a negative time.")
-    return Reading(name, amount * seconds_in(name, unit), "s")
+    step = _step(value, rounded=True) if isinstance(value, str) else 0.0
+    seconds = seconds_in(name, unit)
+    return Reading(name, amount * seconds, "s", step=step * seconds, direction_known=True)
 
 
 def seconds_in(name: str, unit: str) -> float:
@@ -78,9 +99,10 @@ def seconds_in(name: str, unit: str) -> float:
     return SECONDS[unit]
 
 
-def secondary(name: str, value: object, unit: str, direction: Direction = "lower") -> Reading:
+def secondary(name: str, value: object, unit: str) -> Reading:
     """A figure beside the benchmark's main one, such as its allocations."""
-    return Reading(f"{name} {unit}", number(name, value), unit, direction, scored=False)
+    reading = printed(f"{name} {unit}", str(value), rounded=is_rounded(unit))
+    return replace(reading, unit=unit, scored=False, step=reading.step if isinstance(value, str) else 0.0)
 
 
 def medians(readings: Sequence[Reading]) -> list[Reading]:
@@ -89,9 +111,21 @@ def medians(readings: Sequence[Reading]) -> list[Reading]:
     for reading in readings:
         groups.setdefault(reading.name, []).append(reading)
     return [
-        replace(group[0], value=statistics.median(reading.value for reading in group), samples=len(group))
+        replace(
+            group[0],
+            value=statistics.median(reading.value for reading in group),
+            samples=len(group),
+            step=max(reading.step for reading in group),
+            problem=max(reading.problem for reading in group),
+        )
         for group in groups.values()
     ]
+
+
+def skipped(name: str) -> FormatError:
+    return FormatError(
+        f"{quoted(name)} was skipped, so a commit could slow it unseen. Run it, or deselect it in `run`."
+    )
 
 
 def failed(name: str, detail: object = "") -> FormatError:

@@ -16,6 +16,7 @@ from autoresearch_action.formats.reading import (
     quoted,
     secondary,
     seconds_in,
+    skipped,
 )
 
 
@@ -69,11 +70,11 @@ def _jmh(report: Any) -> Iterator[Reading]:
         score, unit = row["primaryMetric"]["score"], row["primaryMetric"]["scoreUnit"]
         if row["mode"] == "thrpt":
             rate = number(name, score) / seconds_in(name, unit.removeprefix("ops/"))
-            yield Reading(name, rate, "ops/s", "higher")
+            yield Reading(name, rate, "ops/s", "higher", direction_known=True)
         else:
             yield duration(name, score, unit.removesuffix("/op"))
         for label, metric in row.get("secondaryMetrics", {}).items():
-            if label.endswith("gc.alloc.rate.norm") and metric["score"] != "NaN":
+            if label.endswith("gc.alloc.rate.norm"):
                 yield secondary(name, metric["score"], "B/op")
 
 
@@ -92,13 +93,22 @@ def _google_benchmark(report: Any) -> Iterator[Reading]:
     for row in rows:  # with `--benchmark_report_aggregates_only`, the median is all there is
         if row.get("aggregate_name") == "median" and row["run_name"] not in measured:
             yield duration(str(row["run_name"]), row["real_time"], row["time_unit"])
+    measured |= {row["run_name"] for row in rows if row.get("aggregate_name") == "median"}
+    for row in rows:
+        if row.get("aggregate_name") == "mean" and row["run_name"] not in measured:
+            raise FormatError(f"{quoted(row['run_name'])} has a mean but no median. Report its repetitions.")
 
 
 def _vitest(report: Any) -> Iterator[Reading]:
     if "files" not in report:
         yield from _vitest_tests(report)
         return
+    for file in report["files"]:
+        if not file["groups"]:
+            raise skipped(PurePosixPath(file["filepath"]).name)
     for group in (group for file in report["files"] for group in file["groups"]):
+        if not group["benchmarks"]:
+            raise skipped(group["fullName"])
         for row in group["benchmarks"]:
             name = f"{group['fullName']} > {row['name']}"
             if row.get("mean") is None or row.get("sampleCount") == 0:
@@ -112,7 +122,12 @@ def _vitest_tests(report: Any) -> Iterator[Reading]:
     for file, path in zip(files, _shortest_paths([file["name"] for file in files]), strict=True):
         if file["status"] == "failed":
             raise failed(path, file.get("message"))
+        for test in file["assertionResults"]:
+            if test.get("status", "passed") not in ("passed", "todo"):
+                raise (failed if test["status"] == "failed" else skipped)(f"{path} > {test['fullName']}")
         for group in (group for test in file["assertionResults"] for group in test.get("benchmarks", [])):
+            if not group["tasks"]:
+                raise skipped(f"{path} > {group['name']}")
             for task in group["tasks"]:
                 yield duration(f"{path} > {group['name']} > {task['name']}", task["latency"]["mean"], "ms")
 
