@@ -21,6 +21,7 @@ _EXTENSIONS = {
         "fortran": "f95 f08 f18",
         "fortranfixed": "for f77 ftn",
         "fsharp": "fs",
+        "gas": "s",
         "gdscript": "gd",
         "glsl": "glsl comp",
         "html": "vue svelte",

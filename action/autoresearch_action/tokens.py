@@ -15,20 +15,21 @@ _BRACES = frozenset({"begin", "end", "do", "then", "done", "fi", "esac", "endif"
 _STRING = "\0"  # stands in the code where a string was
 _JOINER = re.compile(r"\0[\s\\()]*+[-+^&<>/|~]{1,2}(?=[\s\\()]*+\0)")
 # Some lexers miss a comment in some places.
-_MAYBE_COMMENT = re.compile(r"/\*(?s:.{0,5000}?)\*/|^[ \t]*+(?://|[#%!;]++ |-- ).*", re.MULTILINE)
+_MAYBE_COMMENT = r"(?m)/\*(?s:.{0,5000}?)\*/|^[ \t]*+(?://|[#%!;]++ |-- ).*| # .*"
+_SLASHES_ARE_CODE = ("python", "cython", "mojo", "lua", "luau", "perl", "julia", "fortran", "fortranfixed")
 _FORTRAN_OPTIONAL = (
     r"(?i)&|(?<=\bend)[ \t]*(do|if|subroutine|function|module|program|select|type|interface)\b[ \t\w]*",
     " ",
 )
-_INLINE_COMMENT = (r"(?<=[\s;{])//(.*)", r"/*\1*/")
 # What a lexer takes for code though it is optional or a comment, and what to lex in its place.
 _REWRITES = {
     "fortran": _FORTRAN_OPTIONAL,
     "fortranfixed": _FORTRAN_OPTIONAL,
     "elixir": (r"@(module|type)?doc\b", ""),
-    "python": (r"""(?m)(?<=:\n)([ \t]+)(["'])([^"'\\\n]+)\2$""", r'\1"""\3"""'),
-    "scss": _INLINE_COMMENT,
-    "less": _INLINE_COMMENT,
+    "python": (
+        r"""(?m)(^(?:[ \t]*(?:async def|def|class) .*:[ \t]*(?:#.*)?)\n[ \t]+)(["'])([^"'\\\n]+)\2$""",
+        r'\1"""\3"""',
+    ),
 }
 _EMBEDDED = re.compile(r"(<!--.*?(?:-->|\Z))|<(script|style)\b[^<>]*+>(.*?)(?:</\2\s*>|\Z)", re.DOTALL | re.I)
 _LOOP_HEAD = re.compile(r"\bfor\b[^;\n]{0,200};[^;\n]{0,200};")
@@ -89,10 +90,11 @@ def lexed(language: str, text: str) -> Tokens:
         )
     code = _JOINER.sub(" ", "".join(parts["code"]))
     strings = "".join(parts["text"])
-    doubtful = _words(" ".join([strings, *_MAYBE_COMMENT.findall(code)]))
+    maybe_comment = re.compile(_MAYBE_COMMENT + ("" if language in _SLASHES_ARE_CODE else "|//.*"))
+    doubtful = _words(" ".join([strings, *maybe_comment.findall(code)]))
     # Commas are no code, but `import a, b` is no less than two imports.
     doubtful[","] = len(_SEPARATOR.findall(code))
-    sure = Counter(_WORD.findall(_MAYBE_COMMENT.sub("", code).replace(_STRING, " ")))
+    sure = Counter(_WORD.findall(maybe_comment.sub("", code).replace(_STRING, " ")))
     notes = _words(" ".join(parts["note"]))
     return Tokens(sure, doubtful, notes, strings=[strings], lines=_lines("".join(layout)))
 
@@ -127,7 +129,7 @@ def _lex(language: str, text: str) -> Iterator[tuple[_Kind, str]]:
         elif token in Comment or (token in String.Doc and last not in ("(", ",", "=", "+")):
             yield "note", value
             continue
-        elif token in String or token in Error or token in Other or template:
+        elif token in String or (token in Error and value not in "/*#") or token in Other or template:
             yield "text", value
         elif token in Generic or (token in Keyword and value.strip().lower() in _BRACES):
             yield "code", re.sub(r"\S+", "{}", value)

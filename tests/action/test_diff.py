@@ -60,6 +60,8 @@ LANGUAGES = [
     ("a.py", "def f():\n    'old note'\n    x = 1\n    y = 2\n", "    'old note'\n", "    y = 2\n"),
     ("tool", "#!/usr/bin/env python3\n# old note\nx = 1\ny = 2\n", "# old note\n", "y = 2\n"),
     ("a.h", "#define X 1 // old note\n#define Y 2\n", "// old note", "#define Y 2\n"),
+    ("a.cs", "#if A // old note\nx = 1;\ny = 2;\n#endif\n", "// old note", "y = 2;"),
+    ("a.jsx", "x = <a /* old\nnote */ b={1}></a>;\ny = 2;\n", "/* old\nnote */", "y = 2;"),
     ("a.m", "function f()\n% old note\nx = 1;\ny = 2;\n", "% old note\n", "y = 2;\n"),
     ("a.ex", '@doc "old note"\ndef f, do: 1\ndef g, do: 2\n', '@doc "old note"\n', "def g, do: 2\n"),
     ("CMakeLists.txt", "# old note\nset(X 1)\nset(Y 2)\n", "# old note\n", "set(Y 2)\n"),
