@@ -9,13 +9,15 @@ import statistics
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from autoresearch_action.verdict import Assessment, Calibration, Delta, Scorecard, Verdict
+from autoresearch_action.checks import not_passed
+from autoresearch_action.verdict import Assessment, Calibration, Check, Delta, Scorecard, Verdict
 
 # GitHub allows a check run's summary 65,535 bytes. These caps on the parts keep the whole below that.
 MESSAGE_BYTES = 4_000
 WARNINGS_BYTES = 6_000
 FILES_BYTES = 6_000
-TABLE_BYTES = 32_000
+CHECKS_BYTES = 6_000
+TABLE_BYTES = 26_000
 LOG_BYTES = 12_000
 NAME_BYTES = 200
 REASON_BYTES = 500
@@ -29,6 +31,7 @@ SECONDS = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "ms": 1e-3, "s": 1.0}
 TIME_STEPS = [("s", 1.0), ("ms", 1e-3), ("µs", 1e-6), ("ns", 1e-9)]
 BYTE_STEPS = [("GiB", 2.0**30), ("MiB", 2.0**20), ("KiB", 2.0**10), ("B", 1.0)]
 SCHEDULES = {"together": "same core", "turns": "in turns", "once": "exact"}
+CHECK_STATES = {"failed": "Failed", "waived": "Waived", "not_possible": "Not possible"}
 
 
 def title(verdict: Verdict) -> str:
@@ -47,6 +50,7 @@ def summary(verdict: Verdict) -> str:
         _calibration(verdict.calibration),
         _assessment(verdict.assessment) if verdict.assessment else _table(verdict.deltas),
         _files(verdict),
+        _checks(verdict.checks),
         _bullets("Warnings", [code(warning, 1_000) for warning in verdict.warnings], WARNINGS_BYTES),
         "**A stop was requested.** Later commits will not be judged." if verdict.stop_requested else "",
         awaiting(verdict, "/autoresearch") if verdict.awaiting_decision else "",
@@ -237,6 +241,16 @@ def _files(verdict: Verdict) -> str:
         for note in verdict.annotations
     ]
     return _bullets("Files", items, FILES_BYTES)
+
+
+def _checks(checks: list[Check]) -> str:
+    passed = ", ".join(code(check.name, 40) for check in checks if check.state == "passed")
+    others = not_passed(checks)
+    size = max(CHECKS_BYTES // (len(others) + 1) - 80, 80)
+    items = [
+        f"{CHECK_STATES[it.state]}: {code(it.name, 40)}. {code(it.detail, size)}".strip() for it in others
+    ]
+    return _bullets("Checks", [f"Passed: {passed}.", *items] if passed else items, CHECKS_BYTES)
 
 
 def _bullets(heading: str, items: list[str], limit: int) -> str:

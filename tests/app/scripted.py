@@ -1,6 +1,7 @@
 """A run over a real repository, with verdicts that the test chooses."""
 
-from autoresearch_action.verdict import Status, Verdict
+from autoresearch_action.checks import FOR_BENCHMARKS
+from autoresearch_action.verdict import Check, Status, Verdict
 from autoresearch_app.checkout import Checkout
 from autoresearch_app.forge import Comment, Role, Snapshot
 from autoresearch_app.ledger import Ledger
@@ -17,6 +18,15 @@ def project(path, config=CONFIG):
     return Repo.create(path, {".autoresearch/config.yaml": config, "code.txt": "anchor"})
 
 
+def checks_for(status, **others):
+    """Those of a commit that had them all. `others` gives a check's state, or its state and detail."""
+    if status not in ("KEEP", "DISCARD"):
+        return []
+    ends = dict.fromkeys(FOR_BENCHMARKS, "passed") | ({"gain": "failed"} if status == "DISCARD" else {})
+    ends = {name: (end, "") if isinstance(end, str) else end for name, end in (ends | others).items()}
+    return [Check(name=name, state=state, detail=detail) for name, (state, detail) in ends.items()]
+
+
 def verdict_for(job, status, **fields):
     reason = "calibrated" if job.kind == "calibration" and status == "KEEP" else REASONS.get(status)
     defaults = {
@@ -25,6 +35,7 @@ def verdict_for(job, status, **fields):
         "nonce": job.nonce,
         "commit": job.candidate,
         "baseline": job.baseline,
+        "checks": checks_for(status),
     }
     return Verdict(status=Status(status), **defaults | fields)
 

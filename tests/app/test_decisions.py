@@ -2,9 +2,10 @@
 
 import pytest
 
-from autoresearch_action.verdict import Delta
+from autoresearch_action.verdict import Delta, Verdict
 from autoresearch_app.forge import Comment
-from tests.app.scripted import CONFIG, Story
+from autoresearch_app.rules.decisions import why_unkeepable
+from tests.app.scripted import CONFIG, Story, checks_for
 
 
 @pytest.fixture
@@ -63,6 +64,26 @@ def test_only_a_maintainer_overrules_a_guard(run):
     assert overrulings(run) == [
         ("owner", "Experiment 1: owner kept it, overruling DISCARD guard_regression.")
     ]
+
+
+@pytest.mark.parametrize("check", ["guard", "memory"])
+def test_a_failed_guard_needs_a_maintainer_whatever_the_discards_reason(run, check):
+    sha = run.experiment("new", "DISCARD", checks=checks_for("DISCARD", **{check: "failed"}))
+    assert "only a maintainer" in run.say("/autoresearch keep", "agent").message
+    run.say("/autoresearch keep", "owner")
+    assert (run.state.baseline, [it.check for it in run.state.caveats]) == (sha, ["gain", check])
+
+
+@pytest.mark.parametrize(
+    ("checks", "why"),
+    [
+        ([], "lists no checks, so it comes from an older engine"),
+        (checks_for("DISCARD")[:4], "ended before it had had all the checks"),
+        (checks_for("DISCARD", new_inputs=("failed", "Cached.")), "a failed check (new_inputs). Cached."),
+    ],
+)
+def test_the_refusal_to_keep_a_discard_says_why(checks, why):
+    assert why in why_unkeepable(Verdict(status="DISCARD", reason="inconclusive", message="", checks=checks))
 
 
 @pytest.mark.parametrize(("command", "code"), [("keep", "first"), ("discard", "anchor")])

@@ -35,16 +35,6 @@ def test_it_takes_in_a_new_config_and_keeps_the_segments_apart(run):
     assert {entry.segment for entry in run.ledger.entries(run.id)} == {0, 1}
 
 
-def test_it_adopts_changes_made_while_stopped(run):
-    run.say("/autoresearch stop")
-    by_hand = run.push("by hand")
-    assert "rebaseline" in run.say("/autoresearch resume").message
-    run.say("/autoresearch rebaseline")
-    run.finish("KEEP")
-    run.experiment("bad", "FAIL")
-    assert (run.state.baseline, run.state.anchor, run.code) == (by_hand, run.anchor, "by hand")
-
-
 def test_waiting_commits_are_judged_first(run):
     sha = run.push("bad")
     run.say("/autoresearch rebaseline")
@@ -95,8 +85,8 @@ def test_a_merge_pushed_while_it_waits_gets_no_rejected_commit_adopted(run):
         run.anchor,
         False,
     )
-    assert run.say("/autoresearch rebaseline").pending
-    assert run.state.segment == 1
+    assert not run.say("/autoresearch rebaseline").accepted
+    assert run.state.segment == 0
 
 
 def test_a_commit_whose_job_keeps_failing_is_not_adopted(run):

@@ -17,6 +17,7 @@ def check(record):
         (2, settled_on_the_baseline),
         (2, no_commit_dropped),
         (3, kept_on_a_verified_result),
+        (3, nothing_unjudged_adopted),
         (3, reverted_on_a_rejection),
         (4, stops_took_effect),
     ]
@@ -106,6 +107,15 @@ def kept_on_a_verified_result(record):
         results = [it for it in record.results_for(event.commit.tree) if it.nonce == verdict.nonce]
         if not any(it.baseline == verdict.baseline and verdict.status in _ends(record, it) for it in results):
             yield f"{event.commit.sha[:7]} got {verdict.status}, which no job gave it"
+
+
+def nothing_unjudged_adopted(record):
+    """Only the agent writes src, and only the default branch anything else."""
+    kept = [it.event.commit.sha for it in record.experiments if it.event.verdict.status == "KEEP"]
+    for event in record.events("rebaselined"):
+        anchor, head = SHA.findall(event.message)
+        if record.source(head) not in map(record.source, [anchor, *kept]):
+            yield f"a rebaseline adopted {head[:7]}, whose source no experiment kept"
 
 
 def reverted_on_a_rejection(record):

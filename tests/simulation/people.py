@@ -66,6 +66,8 @@ class People:
             world.agent.submit()
         elif state.cause.reason == "max_experiments" or self.dice.random() < 0.15:
             world.count("rebaseline")
+            if state.cause.reason == "max_experiments" and not state.settled:
+                world.agent.push(state.branch.cursor)
             self._rebaseline()
         else:
             world.count("resume, after undoing what is in the way")

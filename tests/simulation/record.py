@@ -44,6 +44,9 @@ class Record:
     def events(self, *kinds):
         return [entry.event for entry in self.entries if entry.event.kind in kinds]
 
+    def source(self, commit):
+        return self.repo.read(commit, "src/words.py")
+
     def results_for(self, tree):
         """What experiments really found of the tree, and handed in properly."""
         return [

@@ -2,6 +2,8 @@
 
 import time
 
+from tests.app.scripted import checks_for
+
 OUTCOMES = ["KEEP"] * 4 + ["DISCARD"] * 3 + ["FAIL", "CRASH"]
 
 
@@ -68,8 +70,8 @@ class Runner:
         job = run.job
         status = "KEEP" if job.kind == "calibration" else self.dice.choice(OUTCOMES)
         self.world.note(f"job {run.id} ({job.kind} of {job.candidate[:7]}) gives {status}")
-        self.results[run] = run.verdict(status)
-        run.finish(status)
+        self.results[run] = run.verdict(status, checks=checks_for(status))
+        run.finish(status, checks=checks_for(status))
 
     def _claim(self, run, conclusion="success"):
         artifact = run.upload({"verdict.json": run.verdict("KEEP").model_dump_json()})

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 
 import typer
 
-from autoresearch_action.markdown import amount, awaiting, by_weight, points, printable, title
+from autoresearch_action.checks import FAILED_BY_REASON, not_passed
+from autoresearch_action.markdown import CHECK_STATES, amount, awaiting, by_weight, points, printable, title
 from autoresearch_action.verdict import Annotation, Assessment, Delta, Status, Verdict
 
 LOG_LINES = 30
@@ -55,6 +56,7 @@ def _details(verdict: Verdict) -> Iterator[str]:
     yield from filter(None, (_note(note, verdict.message) for note in verdict.annotations[:ROWS]))
     if verdict.status not in (Status.KEEP, Status.DISCARD):
         yield from (f"| {line}" for line in printable(verdict.log).splitlines()[-LOG_LINES:])
+    yield from _checks(verdict)
     yield from (f"Warning: {warning}" for warning in verdict.warnings)
     if verdict.settled_head and verdict.status in (Status.DISCARD, Status.FAIL, Status.CRASH):
         yield f"Reverted by {verdict.settled_head[:12]}."
@@ -64,6 +66,19 @@ def _details(verdict: Verdict) -> Iterator[str]:
         yield verdict.hint
     if verdict.stop_requested:
         yield "A stop was requested. Later commits will not be judged."
+
+
+def _checks(verdict: Verdict) -> Iterator[str]:
+    """An agent reads hundreds of DISCARDs, so those get only a failure that the message does not tell."""
+    brief = verdict.status is Status.DISCARD
+    passed = [check.name for check in verdict.checks if check.state == "passed"]
+    if passed and not brief:
+        yield f"Passed: {', '.join(passed)}."
+    for check in not_passed(verdict.checks):
+        news = "" if check.detail in verdict.message else " ".join(printable(check.detail).split())
+        told = not news and check.name == FAILED_BY_REASON.get(verdict.reason)
+        if not brief or (check.state == "failed" and not told):
+            yield f"{CHECK_STATES[check.state]}: {check.name}. {news}".rstrip()
 
 
 def _assessment(assessment: Assessment) -> Iterator[str]:

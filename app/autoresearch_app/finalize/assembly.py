@@ -4,13 +4,12 @@ from collections.abc import Iterable
 
 from autoresearch_app.entry import Entry
 from autoresearch_app.finalize import groups, messages
-from autoresearch_app.finalize.groups import paths_of
+from autoresearch_app.finalize.groups import listed, paths_of
 from autoresearch_app.finalize.kept import CARRIED, Kept, kept_changes
 from autoresearch_app.finalize.workshop import Workshop
 from autoresearch_app.names import part_branch
+from autoresearch_app.rules.caveats import gathered
 from autoresearch_app.run import Draft, Group, Part, RunState
-
-NAMED_PATHS = 5
 
 
 class Indivisible(Exception):
@@ -66,11 +65,11 @@ class Assembly:
         workshop, anchor = self._workshop, self._anchor_tree
         changes = [workshop.changes(anchor, workshop.tree_of(group.commit)) for group in draft.groups]
         if twice := groups.contested(map(paths_of, changes)):
-            raise Indivisible(f"The parts conflict: more than one changes {_listed(twice)}.")
+            raise Indivisible(f"The parts conflict: more than one changes {listed(twice)}.")
         together = workshop.make_tree(anchor, [change for part in changes for change in part])
         if together != self._state.baseline_tree:
             wrong = sorted(paths_of(workshop.changes(together, self._state.baseline_tree)))
-            where = f": they differ in {_listed(wrong)}" if wrong else ""
+            where = f": they differ in {listed(wrong)}" if wrong else ""
             raise Indivisible(f"Together the parts do not equal the run's tree{where}.")
         moved = paths_of(workshop.changes(anchor, workshop.base_tree() or anchor))
         return tuple(
@@ -81,7 +80,7 @@ class Assembly:
     def _part(self, number: int, group: Group, overlap: list[str]) -> Part:
         members = [self._kept[member] for member in group.members]
         warning = (
-            f"Merging may conflict: since the anchor, the base branch has also changed {_listed(overlap)}."
+            f"Merging may conflict: since the anchor, the base branch has also changed {listed(overlap)}."
         )
         return Part(
             branch=part_branch(self._tag, self._state.baseline, number, messages.slug(members)),
@@ -89,9 +88,6 @@ class Assembly:
             title=messages.title(members),
             experiments=tuple(member for member in group.members if member != CARRIED),
             warning=warning if overlap else None,
+            caveats=gathered(kept.verdict for kept in members if kept.verdict),
+            unjudged=tuple(sorted(group.paths & self._state.unjudged)),
         )
-
-
-def _listed(paths: list[str]) -> str:
-    rest = len(paths) - NAMED_PATHS
-    return ", ".join(path[:200] for path in paths[:NAMED_PATHS]) + (f" and {rest:,} more" if rest > 0 else "")

@@ -4,7 +4,7 @@ from autoresearch_action.verdict import Status, Verdict
 from autoresearch_app.comments import Command
 from autoresearch_app.entry import Event
 from autoresearch_app.forge import Comment
-from autoresearch_app.rules import errands
+from autoresearch_app.rules import caveats, errands
 from autoresearch_app.rules.requests import Declined, defer, follow_up, is_asked
 from autoresearch_app.run import Draft, Finalization, Flight, Part, RunState
 from autoresearch_app.step import Step
@@ -65,6 +65,9 @@ def measured(step: Step, flight: Flight, verdict: Verdict) -> Step:
     part = part.but(
         alone=errands.measurement(state, flight, verdict), finished=verdict.status is Status.ERROR
     )
+    if verdict.status is not Status.ERROR:
+        unnumbered = verdict.model_copy(update={"experiment": None})
+        part = part.but(caveats=caveats.with_verdict(part.caveats, unnumbered))
     event = Event(kind="part_measured", message=part.branch, verdict=verdict)
     return update(step.set(flight=None), part).record(event)
 

@@ -7,11 +7,18 @@ from autoresearch_action.git import Change, printable
 from autoresearch_app.run import Group
 
 MAX_PARTS = 10  # each costs a job and somebody's review
+NAMED_PATHS = 5
 
 
 def paths_of(changes: Iterable[Change]) -> frozenset[str]:
     """As text that can be stored and shown, whatever bytes the names hold."""
     return frozenset(printable(change.path) for change in changes)
+
+
+def listed(paths: Collection[str]) -> str:
+    rest = len(paths) - NAMED_PATHS
+    named = ", ".join(path[:200] for path in sorted(paths)[:NAMED_PATHS])
+    return named + (f" and {rest:,} more" if rest > 0 else "")
 
 
 def shared(ours: Collection[str], theirs: Collection[str]) -> list[str]:

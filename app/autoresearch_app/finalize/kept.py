@@ -26,7 +26,7 @@ def kept_changes(entries: Iterable[Entry], state: RunState, anchor_tree: str, or
     """The segment's KEEPs, oldest first, after what it began with."""
     author, tree, kept = state.origin, origin_tree, []
     for entry in entries:
-        if not (found := _keep(entry)):
+        if not (found := keep_in(entry)):
             continue
         number, commit, verdict = found
         if entry.segment < state.segment:
@@ -38,7 +38,7 @@ def kept_changes(entries: Iterable[Entry], state: RunState, anchor_tree: str, or
     return kept if origin_tree == anchor_tree else [Kept(CARRIED, anchor_tree, origin_tree, author), *kept]
 
 
-def _keep(entry: Entry) -> tuple[int, Commit, Verdict] | None:
+def keep_in(entry: Entry) -> tuple[int, Commit, Verdict] | None:
     commit, verdict = entry.event.commit, entry.event.verdict
     if entry.event.kind != "verdict" or not commit or not verdict or verdict.status is not Status.KEEP:
         return None

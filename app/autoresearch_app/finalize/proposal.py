@@ -3,15 +3,15 @@
 from autoresearch_action.markdown import code
 from autoresearch_app.finalize.messages import defused
 from autoresearch_app.run import Measurement, Part
+from autoresearch_app.views import caveats
 
 EXPERIMENTS_NAMED = 100
+CAVEATS_BYTES = 40_000
 
 
 def body(part: Part, alone: Measurement, *, run: int, number: int, of: int) -> str:
     paragraphs = [
-        ""
-        if part.stands
-        else "**This part does not stand alone**, so it is a draft. Nothing was done to mend it.",
+        _why_a_draft(part),
         f"Part {number} of {of} of the run in #{run}. Each starts from the run's anchor, "
         "no two change the same file, and together they equal the run's tree.",
         _experiments(part.experiments),
@@ -19,8 +19,22 @@ def body(part: Part, alone: Measurement, *, run: int, number: int, of: int) -> s
         _score(alone),
         _quoted(alone.message),
         _quoted(part.warning or ""),
+        _caveats(part),
     ]
     return "\n\n".join(filter(None, paragraphs)) + "\n"
+
+
+def _why_a_draft(part: Part) -> str:
+    if part.unjudged:
+        return "**This part holds work that no experiment judged**, so it is a draft. Read those files."
+    if part.stands:
+        return ""
+    return "**This part does not stand alone**, so it is a draft. Nothing was done to mend it."
+
+
+def _caveats(part: Part) -> str:
+    quoted = [it.but(detail=defused(" ".join(it.detail.split()))) for it in caveats.of_part(part)]
+    return f"### {caveats.HEADING}\n\n{caveats.bullets(quoted, CAVEATS_BYTES)}" if quoted else ""
 
 
 def _experiments(numbers: tuple[int, ...]) -> str:

@@ -171,6 +171,10 @@ def _abridged(verdict: Verdict, room: int) -> Verdict:
             "deltas": deltas,
             "annotations": verdict.annotations[:items],
             "warnings": warnings,
+            # None is left out: whether the commit may be kept is read from them.
+            "checks": [
+                it.model_copy(update={"detail": markdown.clip(it.detail, size)}) for it in verdict.checks
+            ],
             "assessment": verdict.assessment and _with_short_reasons(verdict.assessment, size),
             "samples": [],
             "machine": {},

@@ -8,8 +8,10 @@ from autoresearch_app.audit.auditor import audit
 from autoresearch_app.finalize import course
 from autoresearch_app.finalize.finalizer import Finalizer
 from autoresearch_app.forge import Forge, Refused
+from autoresearch_app.reconcile.adoption import examine
 from autoresearch_app.reconcile.flight import fly
 from autoresearch_app.reconcile.sitting import Sitting
+from autoresearch_app.reconcile.upgrade import upgraded
 from autoresearch_app.rules import control, errands, experiments, hearings, segments
 from autoresearch_app.run import Commit, Phase, Policy
 
@@ -17,6 +19,9 @@ from autoresearch_app.run import Commit, Phase, Policy
 def advance(sitting: Sitting) -> bool:
     """Take one step. False when there is nothing to do but wait."""
     state = sitting.state
+    if state.caveats is None:
+        sitting.store(upgraded(sitting.journal, sitting.forge, state))
+        return True
     if state.flight:
         return fly(sitting, state.flight)
     if state.phase is Phase.RUNNING and state.stop_requested_by:
@@ -76,17 +81,19 @@ def _finalize(sitting: Sitting) -> None:
 
 def _rebaseline(sitting: Sitting) -> None:
     try:
+        # Before the merge, so that a refusal changes nothing, and again after it, since anyone may push.
+        found = examine(sitting.journal, sitting.forge, sitting.state)
         sitting.forge.merge_base_branch(sitting.state.branch.head)
         sitting.read_head()
         if not segments.is_due(sitting.state):  # a stop, a commit or the run's end has come first
             return
-        sha = sitting.state.branch.head
-        anchor = sitting.forge.fork_point(sha)
-        head = next((it for it in sitting.forge.compare(anchor.sha, sha).commits if it.sha == sha), anchor)
+        if sitting.state.branch.head != found.head.sha:
+            found = examine(sitting.journal, sitting.forge, sitting.state)
     except Refused as refusal:
         sitting.store(segments.refused(sitting.step, str(refusal)))
     else:
-        sitting.store(segments.begin(sitting.step, anchor, head, read_policy(sitting.forge, anchor.sha)))
+        policy = read_policy(sitting.forge, found.anchor.sha)
+        sitting.store(segments.begin(sitting.step, found.anchor, found.head, policy, found.unjudged))
 
 
 def _take_next(sitting: Sitting, commit: Commit) -> None:

@@ -20,6 +20,7 @@ _ON_DASHBOARD = {
     "segment",
     "calibrated",
     "tally",
+    "caveats",
     "fresh",
     "audit",
     "finalization",

@@ -22,6 +22,7 @@ def begin(anchor: Commit, policy: Policy) -> Step:
         baseline_tree=anchor.tree,
         origin=anchor.sha,
         policy=policy,
+        caveats=(),
         branch=Branch(head=anchor.sha, cursor=anchor.sha),
     )
     return Step(state).record(Event(kind="started"))
@@ -86,7 +87,7 @@ def moved(
     )
     # While a job is in flight, the push cannot be the merge that `rebaseline` makes.
     if state.flight and not is_judging(step.state) and not (flying and head == flying.sha):
-        why = "A push has come since, which would have become the baseline unjudged. Look, and ask again."
+        why = "A push has come since, which the run will not judge. Look, and ask again."
         step = forget_rebaseline(step, why)
     # The commit in flight is answered when its job ends, so that leaving cannot dodge a verdict.
     spared = shas | {commit.sha for commit in (state.flight and state.flight.commit, flying) if commit}

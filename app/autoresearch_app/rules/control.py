@@ -127,6 +127,7 @@ def _answer_departed(step: Step) -> Step:
 def _remedies(state: RunState) -> str:
     target = state.waiting[-1] if state.waiting else state.branch.cursor
     return (
-        "A maintainer can accept those changes with `rebaseline`. Otherwise undo them as below "
-        f"(on GitHub, then force-push), and resume:\n\n    git reset --keep {target}"
+        "A maintainer can take in the default branch with `rebaseline`, which accepts no unjudged commit. "
+        "Otherwise undo the changes as below (on GitHub, then force-push), and resume:\n\n"
+        f"    git reset --keep {target}"
     )

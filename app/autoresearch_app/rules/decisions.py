@@ -9,6 +9,8 @@ from autoresearch_app.run import Cause, Flight, RunState
 from autoresearch_app.step import Step
 
 AWAITING = "awaiting_decision"
+_GUARDS = frozenset({"guard", "memory"})
+_OVERRULABLE = _GUARDS | {"gain", "precision"}
 
 
 def is_needed(state: RunState, flight: Flight) -> bool:
@@ -33,7 +35,8 @@ def wait(step: Step) -> Step:
 
 
 def keep(step: Step, comment: Comment) -> Step:
-    if objection := _guard(step.state, _awaited(step.state)[1]):
+    _, verdict = _awaited(step.state)
+    if verdict.keepable and (objection := _guard(step.state, verdict)):
         raise Declined(
             f"{objection}, and only a maintainer may overrule that, with `keep --force`. "
             "Otherwise `discard` it."
@@ -44,7 +47,7 @@ def keep(step: Step, comment: Comment) -> Step:
 def keep_despite_guard(step: Step, comment: Comment) -> Step:
     _, verdict = _awaited(step.state)
     if not verdict.keepable:
-        raise Declined(f"A commit that got {verdict.status} {verdict.reason} cannot be kept. Use `discard`.")
+        raise Declined(why_unkeepable(verdict))
     step = _conclude(step, comment, Status.KEEP if verdict.status is Status.DISCARD else None)
     return accept(step, comment.id, f"Experiment {verdict.experiment} is kept.")
 
@@ -55,11 +58,28 @@ def discard(step: Step, comment: Comment) -> Step:
     return accept(step, comment.id, f"Experiment {verdict.experiment} is discarded.")
 
 
+def why_unkeepable(verdict: Verdict) -> str:
+    refusal = f"A commit that got {verdict.status} {verdict.reason} cannot be kept"
+    if failed := [it for it in verdict.checks if it.state == "failed" and it.name not in _OVERRULABLE]:
+        names = ", ".join(check.name for check in failed)
+        details = "".join(f"{check.detail} " for check in failed if check.detail)
+        return f"{refusal}: no decision overrules a failed check ({names}). {details}Use `discard`."
+    if verdict.status is not Status.DISCARD or verdict.reason == "suspected_gaming":
+        return f"{refusal}. Use `discard`."
+    if verdict.checks:
+        return f"{refusal}: its job ended before it had had all the checks of a KEEP. Use `discard`."
+    return (
+        f"{refusal}: its verdict lists no checks, so it comes from an older engine, which did not check a "
+        "DISCARD for gaming. Use `discard`. On GitHub, also update the action's version in the workflow."
+    )
+
+
 def _guard(state: RunState, verdict: Verdict) -> str | None:
-    """The engine holds only a would-be KEEP against the anchor, so kept DISCARDs' losses could add up."""
-    if verdict.reason == "guard_regression":
+    """Kept DISCARDs' losses must not add up."""
+    failed = {check.name for check in verdict.checks if check.state == "failed"}
+    if verdict.reason == "guard_regression" or failed & _GUARDS:
         return "The commit breaks a guard"
-    if verdict.status is not Status.DISCARD or verdict.reason == "suspected_gaming" or verdict.assessment:
+    if verdict.status is not Status.DISCARD or verdict.assessment:
         return None
     limit = state.policy.max_regress_pct
     for delta in verdict.deltas:

@@ -1,9 +1,13 @@
-"""`rebaseline`: the head becomes the baseline, under the config of a new anchor."""
+"""`rebaseline`: the kept work, merged with the base branch, becomes the baseline under a new anchor."""
+
+from collections.abc import Collection, Mapping
 
 from autoresearch_app.comments import Command
 from autoresearch_app.entry import Event
+from autoresearch_app.finalize.groups import listed
 from autoresearch_app.forge import Comment
-from autoresearch_app.rules import errands
+from autoresearch_app.merges import Differences
+from autoresearch_app.rules import errands, limits
 from autoresearch_app.rules.answers import is_judging, skip, unanswered
 from autoresearch_app.rules.requests import Declined, defer, follow_up
 from autoresearch_app.rules.totals import new_segment
@@ -11,7 +15,7 @@ from autoresearch_app.run import Branch, Cause, Commit, Policy, RunState
 from autoresearch_app.step import Step
 
 REBASELINED = "rebaselined"
-_ADOPTED = Cause(reason=REBASELINED, message="`rebaseline` made it part of the baseline, unmeasured.")
+_ADOPTED = Cause(reason=REBASELINED, message="It is no experiment: `rebaseline` began a segment after it.")
 
 
 def ask(step: Step, comment: Comment) -> Step:
@@ -23,11 +27,66 @@ def ask(step: Step, comment: Comment) -> Step:
 
 
 def is_due(state: RunState) -> bool:
-    """A run that is judging works off its commits first, so that none is adopted unmeasured by chance."""
+    """A run that is judging works off its commits first, since it would be refused for them."""
     return state.rebaseline_by is not None and not (is_judging(state) and state.branch.line)
 
 
-def begin(step: Step, anchor: Commit, head: Commit, policy: Policy) -> Step:
+def ancestry(
+    state: RunState, commits: Mapping[str, Commit], landmarks: Collection[str]
+) -> tuple[str, Commit | None]:
+    """The kept commit that the head builds on, and a commit since that is neither kept nor a merge.
+
+    `commits` are those that the base branch lacks. Every parent is followed.
+    """
+    kept: list[str] = []
+    strays: list[Commit] = []
+    left, ahead = dict(commits), [state.branch.head]
+    while ahead:
+        if (commit := left.pop(ahead.pop(), None)) is None:
+            continue
+        if commit.tree == state.baseline_tree:
+            kept.insert(0, state.baseline)
+        elif commit.sha in landmarks:
+            kept.append(commit.sha)
+        else:
+            strays += [commit] * (len(commit.parents) < 2)
+            ahead += reversed(commit.parents)
+    return next(iter(kept), state.baseline), next(iter(strays), None)
+
+
+def objection(state: RunState, found: Differences, stray: Commit | None) -> str | None:
+    """A rebase, or commits that cancel out, pass by their files. Only a merge may resolve a conflict."""
+    paths = found.foreign | (found.resolved | found.dropped if stray else frozenset())
+    if not paths:
+        return None
+    source = f"commits such as {stray.sha[:12]}" if stray else "a merge"
+    target = _last_settled(state)
+    commands = [f"git branch unjudged-{state.branch.head[:12]} {state.branch.head[:12]}"]
+    commands += [f"git reset --keep {target}"]
+    if target == state.anchor:  # GitHub closes a pull request that has no commits
+        commands += ['git commit --allow-empty -m "Start the run"']
+    resumable = state.calibrated and state.waiting[-1:] == (state.branch.head,)
+    judge = "`resume` would judge it. Or set" if resumable and not limits.reached(state) else "Set"
+    return (
+        f"`rebaseline` takes in only kept work and the default branch. The branch also changes "
+        f"{listed(paths)}, by {source}, and the referee has not kept that. {judge} it aside as below "
+        "(on GitHub, then force-push), and ask again. Afterwards, cherry-pick and submit what you still "
+        "want. A change to the config or a benchmark belongs on the default branch.\n\n"
+        + "\n".join(f"    {command}" for command in commands)
+    )
+
+
+def _last_settled(state: RunState) -> str:
+    settled = last = state.branch.cursor
+    for commit in state.branch.line:
+        if commit.parents != (last,):
+            break
+        last = commit.sha
+        settled = last if commit.tree == state.baseline_tree else settled
+    return settled
+
+
+def begin(step: Step, anchor: Commit, head: Commit, policy: Policy, unjudged: frozenset[str]) -> Step:
     state = step.state
     step = errands.call_off(skip(step, unanswered(state.branch), _ADOPTED), "The run has been rebaselined.")
     fresh = RunState(
@@ -38,6 +97,8 @@ def begin(step: Step, anchor: Commit, head: Commit, policy: Policy) -> Step:
         policy=policy,
         segment=state.segment + 1,
         tally=new_segment(state.tally),
+        caveats=state.caveats,
+        unjudged=unjudged,
         branch=Branch(head=head.sha, cursor=head.sha),
         requests=step.state.requests,
         comment_cursor=state.comment_cursor,

@@ -1,7 +1,8 @@
 """Acting on a verdict: keeping the commit, or seeing it undone."""
 
 from autoresearch_action.verdict import Status, Verdict
-from autoresearch_app.rules import answers, decisions, limits
+from autoresearch_app.finalize.groups import listed
+from autoresearch_app.rules import answers, caveats, decisions, limits
 from autoresearch_app.rules.answers import LEFT_BRANCH, answer, calibration_ended, halt, pass_through, skip
 from autoresearch_app.rules.control import pause_at_obstacle
 from autoresearch_app.rules.totals import compound, count, with_levels
@@ -22,12 +23,18 @@ def settle(step: Step, flight: Flight, verdict: Verdict) -> Step | None:
         )
         step = answer(pass_through(step, commit.sha) if commit and commit in line else step, commit, verdict)
         message = f"A new segment has begun, on the anchor {state.anchor[:12]}. {verdict.message}"
+        if state.unjudged:
+            message += (
+                f"\n\nNo experiment has judged how {listed(state.unjudged)} came out of the merge. "
+                "`finalize` will not call the part that holds it standing."
+            )
         return calibration_ended(step, message, passed=True)
     if commit not in line:
         return step if flight.recorded else skip(step, [commit], LEFT_BRANCH)
     if verdict.status is Status.KEEP:
         history = compound(state.history, verdict, state.baseline)
         step = step.set(baseline=commit.sha, baseline_tree=commit.tree, history=history)
+        step = step.set(caveats=caveats.with_verdict(state.caveats or (), verdict))
         return _conclude(pass_through(step, commit.sha), flight, commit, verdict)
     if flight.revert and any(later.sha == flight.revert.sha for later in line):
         return _undone(step, flight, commit, verdict, flight.revert.sha)

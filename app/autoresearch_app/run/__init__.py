@@ -1,5 +1,6 @@
 """What is remembered about a run. Its size does not grow with the number of experiments."""
 
+from autoresearch_app.run.caveat import Caveat
 from autoresearch_app.run.commit import Commit
 from autoresearch_app.run.parts import Draft, Finalization, Group, Part
 from autoresearch_app.run.reviews import Allowance, Audit, Measurement
@@ -12,6 +13,7 @@ __all__ = [
     "Audit",
     "Branch",
     "Cause",
+    "Caveat",
     "Commit",
     "Draft",
     "Finalization",

@@ -1,6 +1,7 @@
 """The progress and outcome of `finalize`."""
 
 from autoresearch_action.verdict import Status
+from autoresearch_app.run.caveat import Caveat
 from autoresearch_app.run.reviews import Measurement
 from autoresearch_app.run.value import Value
 
@@ -16,12 +17,15 @@ class Part(Value):
     alone: Measurement | None = None  # against the anchor
     warning: str | None = None  # the base branch has changed its files too
     problem: str | None = None  # why it has no branch of its own, or no pull request
+    caveats: tuple[Caveat, ...] = ()  # of its experiments, and of its measurement
+    unjudged: tuple[str, ...] = ()  # its files that hold work which no experiment judged
     finished: bool = False
 
     @property
     def stands(self) -> bool:
-        """Whether the referee would keep it by itself."""
-        return self.alone is not None and self.alone.status is Status.KEEP and not self.problem
+        """Whether the referee would keep it by itself, and has judged all that it holds."""
+        kept = self.alone is not None and self.alone.status is Status.KEEP
+        return kept and not (self.problem or self.unjudged)
 
 
 class Group(Value):

@@ -8,6 +8,7 @@ from pydantic import Field
 from autoresearch_action.job import History, Job
 from autoresearch_action.verdict import Calibration, Verdict
 from autoresearch_app.judge.hearing import Hearing
+from autoresearch_app.run.caveat import Caveat
 from autoresearch_app.run.commit import Commit
 from autoresearch_app.run.parts import Finalization
 from autoresearch_app.run.reviews import Audit, Measurement
@@ -104,6 +105,8 @@ class RunState(Value):
     calibration: Calibration | None = None
     history: History = History()
     tally: Tally = Tally()
+    caveats: tuple[Caveat, ...] | None = None  # of all its KEEPs; None as an earlier release left it
+    unjudged: frozenset[str] = frozenset()  # files in which the origin holds work that no experiment judged
     fresh: Measurement | None = None  # the newest one of a baseline against the origin
     audit: Audit | None = None  # the newest
     finalization: Finalization | None = None  # the newest

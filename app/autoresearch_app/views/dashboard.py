@@ -7,6 +7,7 @@ from autoresearch_app.views import figures, report, sections
 CHART_STEPS = 20  # Mermaid labels every point; labels of four digits leave room for half as many
 CHART_STYLE = "config: {xyChart: {height: 300}, themeVariables: {xyChart: {plotColorPalette: '#2f9e66'}}}"
 AUDIT_BYTES = 3_000  # for each of its lists
+CAVEATS_BYTES = 4_000
 
 
 def dashboard(tag: str, state: RunState) -> str:
@@ -17,6 +18,7 @@ def dashboard(tag: str, state: RunState) -> str:
         _waiting(state),
         f"Goal: {goal}" if goal else "",
         sections.totals(state),
+        sections.before_merging(state, CAVEATS_BYTES),
         sections.values(state),
         _chart(state),
         sections.results("Biggest wins", state.tally.wins),

@@ -7,10 +7,21 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from autoresearch_action import __version__
-from autoresearch_action.markdown import amount, by_weight, clip, fitting, gain, percent, printable, tail
+from autoresearch_action.checks import not_passed
+from autoresearch_action.markdown import (
+    CHECK_STATES,
+    amount,
+    by_weight,
+    clip,
+    fitting,
+    gain,
+    percent,
+    printable,
+    tail,
+)
 from autoresearch_action.verdict import Assessment
 from autoresearch_app.run import RunState
-from autoresearch_app.views import chart, figures, report
+from autoresearch_app.views import caveats, chart, figures, report
 from autoresearch_app.views.experiments import Experiment
 
 if TYPE_CHECKING:
@@ -33,7 +44,7 @@ class Card:
 def card(experiment: Experiment, among: int) -> Card:
     verdict, among = experiment.verdict, max(among, 1)
     room = min(max(TEXT_BYTES // among // 4, 200), 4_000)
-    notes = [*experiment.trailers, *(("Warning", it) for it in verdict.warnings), *_marks(verdict.assessment)]
+    notes = [*experiment.trailers, *_doubts(experiment), *_marks(verdict.assessment)]
     lines = fitting((clip(figures.one_line(f"{key}: {text}"), room - 1) for key, text in notes), 2 * room)
     samples = {series.name: series for series in verdict.samples}
     shown = by_weight(verdict.deltas)[: max(BENCHMARKS // among, 1)]
@@ -68,8 +79,18 @@ def page(tag: str, state: RunState, cards: Sequence[Card]) -> str:
         tag=tag,
         state=state,
         segments=segments[::-1],
+        caveats=caveats.lines(caveats.of_run(state)),
         parts=report.parts_text(state.finalization) if state.finalization else "",
     )
+
+
+def _doubts(experiment: Experiment) -> Iterator[tuple[str, str]]:
+    verdict = experiment.verdict
+    if experiment.kept and not verdict.checks:
+        yield "Checks", "not listed by the release that kept it"
+    for check in not_passed(verdict.checks):
+        yield CHECK_STATES[check.state], f"{check.name}. {check.detail}"
+    yield from (("Warning", warning) for warning in verdict.warnings)
 
 
 def _marks(assessment: Assessment | None) -> Iterator[tuple[str, str]]:

@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from autoresearch_action.markdown import clip, code, fitting, passage, printable
 from autoresearch_action.verdict import Status
 from autoresearch_app.run import Finalization, Part, RunState
-from autoresearch_app.views import figures, sections
+from autoresearch_app.views import caveats, figures, sections
 
 PARTS_BYTES = 16_000
+PART_CAVEATS_BYTES = 1_000  # its pull request has them whole
+CAVEATS_BYTES = 40_000
 NUMBERS_SHOWN = 20
 
 
@@ -16,6 +18,7 @@ def markdown(tag: str, state: RunState) -> str:
     return sections.document(
         f"### Report on run {code(tag)}, which is {state.phase}",
         sections.totals(state),
+        sections.before_merging(state, CAVEATS_BYTES),
         sections.values(state),
         sections.results("Biggest wins", state.tally.wins),
     )
@@ -57,14 +60,16 @@ def _item(part: Part, done: bool) -> str:
         f"  - {_experiments(part)}",
         f"  - {_alone(part, done)} {code(_objection(part), 500)}".rstrip(),
         *(f"  - {code(note, 500)}" for note in (part.problem, part.warning) if note),
+        caveats.bullets(caveats.of_part(part), PART_CAVEATS_BYTES, "  "),
     ]
-    return "\n".join(lines)
+    return "\n".join(filter(None, lines))
 
 
 def _details(part: Part, done: bool) -> Iterator[str]:
     yield from (part.title, part.url or "", _experiments(part), _alone(part, done))
     for note in (_objection(part), part.problem, part.warning):
         yield clip(printable(note or ""), 1_000)
+    yield from caveats.lines(caveats.of_part(part))
 
 
 def _experiments(part: Part) -> str:
@@ -84,6 +89,8 @@ def _alone(part: Part, done: bool) -> str:
     if alone.score is None:
         return f"It could not be measured alone: {alone.status}."
     doubt = "" if alone.status is Status.KEEP else " By itself it would not be kept."
+    if part.unjudged:
+        doubt += " It does not stand, because it holds unjudged work."
     return f"Alone: {figures.outcome(alone)}.{doubt}"
 
 

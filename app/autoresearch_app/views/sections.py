@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from autoresearch_action.markdown import cell, code, gain, percent, quantity
 from autoresearch_app.run import Result, RunState
-from autoresearch_app.views import figures
+from autoresearch_app.views import caveats, figures
 
 
 def document(*parts: str) -> str:
@@ -29,6 +29,10 @@ def totals(state: RunState) -> str:
         f"- **Experiments:** {figures.counted(state.tally)}",
     ]
     return document("\n".join(lines), figures.segment_note(state)).rstrip()
+
+
+def before_merging(state: RunState, limit: int) -> str:
+    return titled(caveats.HEADING, caveats.bullets(caveats.of_run(state), limit))
 
 
 def values(state: RunState) -> str:

@@ -6,7 +6,7 @@ from autoresearch_action import __version__
 from autoresearch_action.markdown import amount, percent, printable
 from autoresearch_app.names import run_branch
 from autoresearch_app.run import Result, RunState
-from autoresearch_app.views import figures
+from autoresearch_app.views import caveats, figures
 from autoresearch_app.views.figures import one_line
 
 LATEST = 5
@@ -51,6 +51,7 @@ def report_facts(tag: str, state: RunState) -> dict[str, object]:
         "fresh": fresh.model_dump() | {"stale": fresh.commit != state.baseline} if fresh else None,
         "benchmarks": [it.model_dump() | {"pct_change": it.pct_change} for it in tally.levels],
         "wins": [win.model_dump() for win in tally.wins],
+        "caveats": caveats.facts(caveats.of_run(state)),
     }
 
 
@@ -64,6 +65,7 @@ def report_text(tag: str, state: RunState) -> str:
         *([f"             {objection}"] if objection else []),
         *_benchmarks(state),
         *_results("Biggest wins", state.tally.wins),
+        *_caveats(state),
     ]
     return "\n".join(lines)
 
@@ -100,6 +102,11 @@ def _benchmarks(state: RunState) -> Iterator[str]:
     for it in state.tally.levels:
         change = "" if it.pct_change is None else f", {percent(it.pct_change)}"
         yield f"  {one_line(it.name)}: {amount(it.value, it.unit)} -> {amount(it.best, it.unit)}{change}"
+
+
+def _caveats(state: RunState) -> list[str]:
+    lines = [f"  {line}" for line in caveats.lines(caveats.of_run(state))]
+    return [caveats.HEADING, *lines] if lines else []
 
 
 def _results(heading: str, results: Iterable[Result]) -> list[str]:

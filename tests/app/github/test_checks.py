@@ -2,9 +2,11 @@
 
 import json
 
+from autoresearch_action.checks import FOR_BENCHMARKS
 from autoresearch_action.verdict import Annotation, Delta, Series, Status, Verdict
 from autoresearch_app.forge import ExperimentCheck
 from autoresearch_app.github import checks
+from tests.app.scripted import checks_for
 
 
 def fields(**changes):
@@ -33,6 +35,13 @@ def test_the_agent_reads_its_own_text_back_but_cannot_forge_the_block():
     assert checks.read_verdict(output["text"]).message == forged
 
 
+def test_the_checks_that_passed_share_a_line():
+    listed = checks_for("KEEP", tests=("waived", "No `test`, @team."), memory="not_possible")
+    lines = fields(checks=listed)["output"]["summary"].partition("**Checks**\n\n")[2].splitlines()
+    assert lines[0].startswith("- Passed: `gates`, `harness`, `sandbox`, `test_names`, ")
+    assert lines[1:] == ["- Waived: `tests`. ``` No `test`, @team. ```", "- Not possible: `memory`."]
+
+
 def test_a_huge_verdict_fits_and_says_that_it_was_cut():
     same = Delta(name="語" * 50, unit="s", base=1, candidate=1, pct_change=0, p=1, significant=False)
     output = fields(
@@ -40,6 +49,8 @@ def test_a_huge_verdict_fits_and_says_that_it_was_cut():
         log="\x00" * 70_000 + "end",
         deltas=[same] * 3000 + [same.model_copy(update={"name": "winner", "significant": True})],
         annotations=[Annotation(path="a", message="b")] * 3000,
+        checks=checks_for("KEEP", **dict.fromkeys(FOR_BENCHMARKS, ("waived", "😀" * 9_000))),
+        warnings=["w" * 990] * 30,
         samples=[Series(name="a", base=[1.0] * 50_000, candidate=[1.0] * 50_000)],
     )["output"]
 
@@ -47,4 +58,6 @@ def test_a_huge_verdict_fits_and_says_that_it_was_cut():
     assert len(output["annotations"]) == 50
     verdict = checks.read_verdict(output["text"])
     assert (verdict.status, verdict.deltas[0].name, verdict.log[-3:]) == ("KEEP", "winner", "end")
+    assert [(it.name, it.state) for it in verdict.checks] == [(name, "waived") for name in FOR_BENCHMARKS]
+    assert output["summary"].count("- Waived") == len(FOR_BENCHMARKS)
     assert "were cut" in verdict.warnings[-1]

@@ -9,6 +9,7 @@ from autoresearch_app.comments import Command
 from autoresearch_app.github.comments import DASHBOARD
 from autoresearch_app.rules.commands import HELP
 from tests.app.github.conftest import BRANCH, CONFIG
+from tests.app.scripted import checks_for
 
 
 def dashboards(story):
@@ -75,11 +76,37 @@ def test_rebaseline_merges_the_default_branch(story, github):
     assert "A new segment has begun" in story.pull.comments[-1].body
 
     sha = story.push()
-    story.finish("DISCARD")
+    story.finish("DISCARD", checks=checks_for("DISCARD"))
     assert story.repo.check(sha).title.endswith("(recommended)")
     story.say("/autoresearch keep", "agent")
     assert (story.repo.check(sha).conclusion, story.run_check.conclusion) == ("success", "success")
     github.check_contract()
+
+
+@pytest.mark.slow
+def test_rebaseline_takes_an_updated_branch_but_no_unjudged_commit(story):
+    def text(first, last):
+        return f"{first}\n1\n2\n3\n{last}\n"
+
+    story.repo.commit("main", {"src/words.py": text("slow", "old")}, user="owner")
+    story.say("/autoresearch rebaseline", "owner")
+    story.finish("KEEP")
+    kept = story.push(text("fast", "old"))
+    story.finish("KEEP")
+    story.say("/autoresearch stop --force", "owner")
+    story.repo.commit("main", {"src/words.py": text("slow", "new")}, user="owner")
+    story.push(text("unjudged", "old"))
+    story.pull.update_branch()
+    story.pull.comment("/autoresearch rebaseline", "owner")
+    story.app.catch_up()
+    assert f"git reset --keep {kept}" in story.pull.comments[-1].body
+
+    story.repo.force_push(BRANCH, kept)
+    merge = story.pull.update_branch()
+    story.say("/autoresearch rebaseline", "owner")
+    assert story.job.job.baseline == merge
+    story.finish("KEEP")
+    assert "No experiment has judged" not in story.pull.comments[-1].body
 
 
 def test_rebaseline_reports_a_conflict(story):

@@ -3,8 +3,10 @@
 import hashlib
 from datetime import UTC, datetime, timedelta
 
+from autoresearch_action.checks import FOR_BENCHMARKS
 from autoresearch_action.verdict import Delta, Series, Status, Verdict
 from autoresearch_app.entry import Entry, Event
+from autoresearch_app.rules.caveats import with_verdict
 from autoresearch_app.rules.totals import compound, count, new_segment, with_levels
 from autoresearch_app.run import (
     Audit,
@@ -18,7 +20,7 @@ from autoresearch_app.run import (
     Policy,
     RunState,
 )
-from tests.app.scripted import REASONS
+from tests.app.scripted import REASONS, checks_for
 
 HOSTILE = (
     '=cmd|"x" @team fixes #1 <script>alert(1)</script> <!-- [a](b) ```json `\x1b[2J\t\u202e\x00 --> '
@@ -58,6 +60,7 @@ class Made:
             branch=Branch(head=anchor, cursor=anchor),
             policy=Policy(goal=goal),
             calibrated=True,
+            caveats=(),
         )
         self.record(Event(kind="started"))
         self._calibrate(deltas)
@@ -77,7 +80,12 @@ class Made:
         state = self.state
         number = state.tally.experiments + 1
         commit = Commit(sha=sha(number), tree=sha(-number), parents=(), message=text)
-        facts = {"reason": REASONS[status], "message": "Scripted.", "net_lines": 3}
+        facts = {
+            "reason": REASONS[status],
+            "message": "Scripted.",
+            "net_lines": 3,
+            "checks": checks_for(status),
+        }
         if score:
             base, candidate = self.value, self.value * score
             series = Series(name="words", unit="s", base=[base, base * 1.01], candidate=[candidate] * 2)
@@ -94,6 +102,7 @@ class Made:
         self.set(tally=count(state.tally, commit, verdict))
         if status == "KEEP":
             self.value *= score
+            self.set(caveats=with_verdict(state.caveats, verdict))
             self.set(baseline=commit.sha, history=compound(state.history, verdict, state.baseline))
         self.record(Event(kind="verdict", commit=commit, verdict=verdict))
         return self
@@ -150,17 +159,20 @@ def hostile(experiments, text=HOSTILE):
     deltas = [delta(1, 0.999, name, text) for name in names]
     samples = [Series(name=name, unit=text, base=[1, 2], candidate=[1, 3]) for name in names]
     said = {"deltas": deltas, "samples": samples, "log": text, "message": text, "warnings": [text] * 3}
+    said["checks"] = checks_for("KEEP", **dict.fromkeys(FOR_BENCHMARKS, ("waived", text)))
     for number in range(experiments):
         message = f"{text[:100]} n{number} {text}\n\nHypothesis: {text}\nIdea: i{number} j{number} {text[:9]}"
         status, score = [("KEEP", 0.999), ("DISCARD", 1.2), ("FAIL", None)][number % 3]
         made.add(message, status, score, **said)
     failed = measurement(sha(1), None, "FAIL", "tests_failed", text * 9)
     part = Part(branch=text, commit=sha(1), title=text, experiments=tuple(range(2000)), alone=failed)
+    part = part.but(caveats=made.state.caveats, unjudged=(text,))
     texts = (text,) * 50
     return made.set(
         phase=Phase.PAUSED,
         cause=Cause(reason="runner_failed", message=f"{text}\n" * 50),
         fresh=failed,
+        unjudged=frozenset({text}),
         audit=Audit(after=20, findings=texts, model_findings=texts, directions=texts),
         finalization=Finalization(baseline=sha(1), parts=(part,) * 200, problem=f"{text}\n" * 50, done=True),
     )
