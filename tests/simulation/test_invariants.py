@@ -8,7 +8,7 @@ from autoresearch_app.comments import Command
 from autoresearch_app.github import jobs
 from autoresearch_app.github.forge import GitHubForge
 from autoresearch_app.ledger import Journal
-from autoresearch_app.rules import commands
+from autoresearch_app.rules import commands, segments
 from autoresearch_app.rules.requests import accept
 from tests.simulation import odds
 from tests.simulation.schedule import play
@@ -41,6 +41,11 @@ def test_a_check_that_is_never_completed(finds, monkeypatch):
         lambda self, check, again: check.verdict or show(self, check, again=again),
     )
     assert finds(1, "in_progress")
+
+
+def test_a_rebaseline_that_takes_anything(finds, monkeypatch):
+    monkeypatch.setattr(segments, "objection", lambda *_: None)
+    assert finds(3, "no experiment kept", whims=["agent rebases on main", "rebaseline"])
 
 
 def test_a_revert_that_restores_nothing(finds, monkeypatch):
