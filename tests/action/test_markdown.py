@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from autoresearch_action.markdown import quantity, summary, title
-from autoresearch_action.verdict import Annotation, Calibration, Delta, Verdict
+from autoresearch_action.verdict import Annotation, Calibration, Check, Delta, Verdict
 
 WORDS = Delta(
     name="words",
@@ -31,6 +31,7 @@ def saying(text, count=1):
         message=text,
         log=text,
         warnings=[text] * count,
+        checks=[Check(name=f"check{number}", state="waived", detail=text) for number in range(count)],
         deltas=[WORDS.model_copy(update={"name": text, "unit": text})] * count,
         annotations=[Annotation(path=text, message=text)] * count,
     )
@@ -147,7 +148,7 @@ def test_thousands_of_everything_fit_githubs_limit_in_bytes():
         saying("語`" * 100, count=3000).model_copy(update={"message": "語" * 9999, "log": "語" * 9999})
     )
     assert 55_000 < len(page.encode()) <= 65_535
-    assert page.count("more in `verdict.json`.") == 3
+    assert page.count("more in `verdict.json`.") == 4
 
 
 def test_a_long_table_keeps_the_benchmark_that_changed_and_a_long_log_its_end():
