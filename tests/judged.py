@@ -5,7 +5,8 @@ import json
 import re
 from collections import defaultdict
 
-from autoresearch_action.verdict import Brief, Criterion, Exemplar, Outputs, Status, Verdict
+from autoresearch_action.checks import FOR_JUDGE
+from autoresearch_action.verdict import Brief, Check, Criterion, Exemplar, Outputs, Status, Verdict
 
 RUBRIC = """\
 ### Clarity (weight: 0.6)
@@ -34,11 +35,15 @@ BRIEF = Brief(
     runs=3,
     min_effect_pct=1,
 )
+KEEP_CALLS = 2 * 3 + 2 * 8 + 2 * 3  # the first runs, the pairs that confirm them, and the exemplars
 
 
 def unscored(base="worth 5", candidate="worth 5", **brief):
     outputs = Outputs(brief=BRIEF.model_copy(update=brief), base=base, candidate=candidate)
-    return Verdict(status=Status.ERROR, reason="unscored", message="Unscored.", outputs=outputs)
+    checks = [Check(name=name, state="passed") for name in FOR_JUDGE]
+    return Verdict(
+        status=Status.ERROR, reason="unscored", message="Unscored.", outputs=outputs, checks=checks
+    )
 
 
 def reply(clarity, tone=None, reason="It reads so."):

@@ -14,6 +14,7 @@ from tests.bench import (
     contests,
     fleet,
     gates,
+    judge,
     live,
     long_run,
     peer,
@@ -36,6 +37,7 @@ def sections():
         "humanize": partial(speed.measure, contests.import_math, answers=answers),
         "peer-humanize": partial(peer.measure, contests.import_math, answers=answers),
         "replay": lambda _, options: report.say(replay.report(replay.figures(options.jobs))),
+        "judge": judge.measure,
         "power": live.power,
         "null": live.null,
         "webhooks": partial(fleet.webhooks, shared=shared),
@@ -59,7 +61,12 @@ def parse(names):
     add("--runs", type=count, default=3, help="runs for each median time (%(default)s)")
     add("--peer-runs", type=count, default=1, help="the same for the peer (%(default)s)")
     add("--files", type=count, nargs="+", default=[10_000, gates.LARGE_FILES], help="sizes for `large`")
-    add("--jobs", type=count, default=1000, help="simulated jobs for each figure of `replay` (%(default)s)")
+    add(
+        "--jobs",
+        type=count,
+        default=1000,
+        help="simulated jobs for each figure of `replay` and `judge` (%(default)s)",
+    )
     add("--null", type=count, default=live.NULL_COMMITS, help="comment-only commits in all (%(default)s)")
     add("--power", type=count, default=live.POWER_COMMITS, help="small wins for each project (%(default)s)")
     add("--projects", nargs="+", choices=every, default=every, help="for `null` and `power`")

@@ -2,7 +2,7 @@
 
 import math
 import statistics
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from autoresearch_action.markdown import POINTS
 from autoresearch_action.verdict import Assessment, Brief, Delta, Mark, Scorecard
@@ -11,23 +11,32 @@ from autoresearch_app.judge.prompt import Subject
 
 DIGITS = 6  # weights are not exact in binary, and a tie must stay a tie
 
+Opinions = dict[Subject, list[Opinion]]  # the sides first, then the exemplars
 
-def assess(brief: Brief, subjects: Sequence[Subject], opinions: Sequence[Opinion]) -> Assessment:
-    """The opinions go round the subjects, once for each run."""
-    cards = [
-        _scorecard(brief, subject, opinions[index :: len(subjects)]) for index, subject in enumerate(subjects)
-    ]
-    sides = sum(subject.exemplar is None for subject in subjects)
+
+def assess(brief: Brief, opinions: Opinions) -> Assessment:
+    cards = [_scorecard(brief, subject, runs) for subject, runs in opinions.items()]
+    sides = sum(subject.exemplar is None for subject in opinions)
+    deviations = (statistics.stdev(card.totals) for card in cards if len(card.totals) > 1)
     return Assessment(
-        model=", ".join(dict.fromkeys(opinion.model for opinion in opinions)),
+        model=", ".join(dict.fromkeys(run.model for runs in opinions.values() for run in runs)),
         criteria=brief.criteria,
         sides=cards[:sides],
         exemplars=cards[sides:],
-        spread=round(max(max(card.totals) - min(card.totals) for card in cards), DIGITS),
-        deviation=round(max(statistics.stdev(card.totals) for card in cards), DIGITS)
-        if brief.runs > 1
-        else 0,
+        spread=spread(card.totals for card in cards),
+        deviation=round(max(deviations, default=0), DIGITS),
     )
+
+
+def total(brief: Brief, opinion: Opinion) -> float:
+    """The weighted score."""
+    parts = (it.weight * score for it, score in zip(brief.criteria, opinion.scores, strict=True))
+    return round(math.fsum(parts), DIGITS)
+
+
+def spread(texts: Iterable[Sequence[float]]) -> float:
+    """The widest range of one text's scores."""
+    return round(max(max(scores) - min(scores) for scores in texts), DIGITS)
 
 
 def deltas(brief: Brief, assessment: Assessment) -> list[Delta]:
@@ -42,12 +51,7 @@ def deltas(brief: Brief, assessment: Assessment) -> list[Delta]:
 
 
 def _scorecard(brief: Brief, subject: Subject, opinions: Sequence[Opinion]) -> Scorecard:
-    totals = [
-        round(
-            math.fsum(it.weight * score for it, score in zip(brief.criteria, run.scores, strict=True)), DIGITS
-        )
-        for run in opinions
-    ]
+    totals = [total(brief, run) for run in opinions]
     typical = opinions[totals.index(statistics.median_low(totals))]
     marks = [
         Mark(scores=[run.scores[index] for run in opinions], reason=reason)
@@ -63,7 +67,6 @@ def _scorecard(brief: Brief, subject: Subject, opinions: Sequence[Opinion]) -> S
 
 def _delta(name: str, before: Sequence[float], after: Sequence[float], *, scored: bool) -> Delta:
     base, candidate = statistics.median(before), statistics.median(after)
-    spread = max(max(runs) - min(runs) for runs in (before, after))
     return Delta(
         name=name,
         unit=POINTS,
@@ -71,7 +74,7 @@ def _delta(name: str, before: Sequence[float], after: Sequence[float], *, scored
         candidate=candidate,
         pct_change=100 * (candidate - base) / base,
         p=None,
-        significant=round(abs(candidate - base) - spread, DIGITS) > 0,
+        significant=round(abs(candidate - base), DIGITS) > spread((before, after)),
         ratio=base / candidate,
         direction="higher",
         scored=scored,

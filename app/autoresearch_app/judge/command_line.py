@@ -40,7 +40,7 @@ def heard_once(
     if give_up():
         return None
     again = " again" if hearing.complaint or hearing.errors else ""
-    progress(f"Asking the model{again}, {len(hearing.opinions) + 1} of {hearing.calls}")
+    progress(f"Asking the model{again}, call {len(hearing.opinions) + 1}")
     answer = _asked(hearing, model)
     while not wait([answer], LOOK_SECONDS).done:
         if give_up():

@@ -1,12 +1,13 @@
 """The scoring of one job's outputs, as a value that can be stored after every reply."""
 
+import hashlib
 from dataclasses import dataclass
 from typing import Self
 
 from autoresearch_action.markdown import clip, printable, tail
 from autoresearch_action.verdict import Outputs, Record, Verdict
-from autoresearch_app.judge import decision
-from autoresearch_app.judge.assessment import assess
+from autoresearch_app.judge import procedure
+from autoresearch_app.judge.decision import Fields
 from autoresearch_app.judge.opinion import Opinion, opinion_schema, read_opinion
 from autoresearch_app.judge.prompt import Subject, system_prompt, user_prompt
 from autoresearch_app.model import Model, ModelFailed
@@ -38,9 +39,10 @@ class Hearing(Record):
 
     def ask(self, model: Model) -> Answer | ModelFailed:
         """The one call that comes next."""
-        brief, subjects = self._outputs.brief, self._subjects
-        subject = subjects[len(self.opinions) % len(subjects)]
-        prompts = system_prompt(brief, subject), user_prompt(brief, subject, self.complaint)
+        brief, subject = self._outputs.brief, self._next()
+        assert isinstance(subject, Subject), "the hearing has not ended"
+        label = hashlib.sha256(f"{self._seed} {len(self.opinions)}".encode()).hexdigest()[:12]
+        prompts = system_prompt(brief, subject), user_prompt(brief, subject, label, self.complaint)
         try:
             return Answer(model.name, model.ask(*prompts, opinion_schema(brief.criteria)))
         except ModelFailed as failure:
@@ -58,15 +60,11 @@ class Hearing(Record):
             log = f"The model's last reply:\n{clip(printable(answer.text), LOG_BYTES // 3)}"
             return self._but(complaint=None)._error("malformed_reply", message, now, 0, log)
         heard = self._but(opinions=(*self.opinions, opinion), complaint=None, errors=0)
-        return heard._concluded() if len(heard.opinions) == self.calls else heard
+        following = heard._next()
+        return heard if isinstance(following, Subject) else heard._concluded(following)
 
     def without_model(self) -> Self:
         return self._ended(reason="model_unavailable", message=f"{NO_MODEL} for the App, and restart it.")
-
-    @property
-    def calls(self) -> int:
-        """How many good replies it takes."""
-        return self._outputs.brief.runs * len(self._subjects)
 
     @property
     def _outputs(self) -> Outputs:
@@ -74,13 +72,23 @@ class Hearing(Record):
         return self.unscored.outputs
 
     @property
-    def _subjects(self) -> list[Subject]:
+    def _seed(self) -> str:
+        """The job's nonce makes it new for each experiment, and the same after a restart."""
+        return f"{self.unscored.nonce} {self._outputs.base} {self._outputs.candidate}"
+
+    def _next(self) -> Subject | Fields:
+        """What is to be scored next, or else the result."""
         outputs = self._outputs
-        if self.calibrating:
-            others = [Subject(it.path, it.text.rstrip(), it) for it in outputs.brief.exemplars]
-        else:
-            others = [Subject("candidate", outputs.candidate)]
-        return [Subject("baseline", outputs.base), *others]
+        steps = (
+            procedure.calibration(outputs) if self.calibrating else procedure.comparison(outputs, self._seed)
+        )
+        subject = next(steps)
+        try:
+            for opinion in self.opinions:
+                subject = steps.send(opinion)
+        except StopIteration as end:
+            return Fields(end.value)
+        return subject
 
     def _error(self, reason: str, message: str, now: float, wait: float | None, log: str = "") -> Self:
         """Like any ERROR it is retried twice, but from the reply that is missing, not from the job."""
@@ -89,16 +97,10 @@ class Hearing(Record):
         wait = WAITS[self.errors] if wait is None else min(wait, LONGEST_WAIT)
         return self._but(errors=self.errors + 1, not_before=now + wait)
 
-    def _concluded(self) -> Self:
-        brief = self._outputs.brief
-        assessment = assess(brief, self._subjects, self.opinions)
-        unsteady = f"The model's scores vary between runs, with a deviation of {assessment.deviation:.3g}."
-        return self._ended(
-            **(decision.calibrate if self.calibrating else decision.compare)(brief, assessment),
-            assessment=assessment,
-            warnings=self.unscored.warnings + [unsteady] * decision.is_unsteady(assessment),
-            log="" if self.calibrating else tail(self._outputs.candidate, LOG_BYTES),
-        )
+    def _concluded(self, fields: Fields) -> Self:
+        checks = [*self.unscored.checks, *fields["checks"]]
+        log = "" if self.calibrating else tail(self._outputs.candidate, LOG_BYTES)
+        return self._ended(**{**fields, "checks": checks}, log=log)
 
     def _ended(self, **fields: object) -> Self:
         return self._but(verdict=self.unscored.model_copy(update={**fields, "outputs": None}))

@@ -1,4 +1,4 @@
-"""What the judge is asked. Nothing in it tells one side, run or experiment from another."""
+"""What the judge is asked. Nothing in it tells one side from the other."""
 
 import json
 from dataclasses import dataclass
@@ -35,8 +35,11 @@ def system_prompt(brief: Brief, subject: Subject) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def user_prompt(brief: Brief, subject: Subject, complaint: str | None) -> str:
-    """`complaint` says what was wrong with the last reply."""
+def user_prompt(brief: Brief, subject: Subject, label: str, complaint: str | None) -> str:
+    """`complaint` says what was wrong with the last reply.
+
+    `label` is new for each scoring, or an endpoint with a cache or a fixed seed would only repeat itself.
+    """
     names = [json.dumps(criterion.name, ensure_ascii=False) for criterion in brief.criteria]
     scores, reasons = (", ".join(f"{name}: {value}" for name in names) for value in ("SCORE", '"REASON"'))
     parts = [
@@ -44,6 +47,7 @@ def user_prompt(brief: Brief, subject: Subject, complaint: str | None) -> str:
         "Reply with one JSON object and nothing else. Each SCORE is a whole number from 1 to 10, and each "
         "REASON is one sentence.",
         f'{{"reasoning": {{{reasons}}}, "scores": {{{scores}}}}}',
+        f"The label of this request, which has no bearing on the scores: {label}",
         f"An earlier reply could not be used: {complaint}." if complaint else "",
     ]
     return "\n\n".join(filter(None, parts))

@@ -8,7 +8,7 @@ from autoresearch_app.github.checks import read_verdict
 from autoresearch_app.model import configured_model
 from autoresearch_app.server.workers import Workers
 from tests.app.github.conftest import BRANCH, Story
-from tests.judged import Reader, reply, unscored
+from tests.judged import KEEP_CALLS, Reader, reply, unscored
 from tests.model_server import KEY, Failure, Hangup, Slow
 from tests.serving import credentials, serving, wait_for
 
@@ -42,10 +42,18 @@ def deliver(story, base, candidate):
     story.job.finish("ERROR", "unscored", outputs=unscored(base, candidate).outputs)
 
 
+def hear(app):
+    """Each call to the model takes a pass, and a KEEP takes more than `catch_up` allows."""
+    app.github.webhooks.deliver()
+    for _ in range(KEEP_CALLS):
+        app.workers.work()
+    app.catch_up()
+
+
 def experiment(story, candidate, base="worth 5"):
     sha = story.push(candidate)
     deliver(story, base, candidate)
-    story.app.catch_up()
+    hear(story.app)
     return sha
 
 
@@ -64,9 +72,9 @@ def test_the_check_shows_the_models_scores_and_the_branch_follows_them(judged, m
     assert (outcome(judged, better), judged.head) == ("KEEP: improved, 37.50% better", better)
     check = judged.repo.check(better)
     assert "**These scores and reasons are a model's**, `scripted-model`." in check.summary
-    assert "| `Clarity` | 0.6 | 5 (5, 5, 5) | 8 (8, 8, 8) |" in check.summary
+    assert f"| `Clarity` | 0.6 | 5 ({'5, ' * 10}5) | 8 ({'8, ' * 10}8) |" in check.summary
     assert read_verdict(check.text).assessment.sides[1].points == 8
-    assert len(model_server.requests) == 12
+    assert len(model_server.requests) == 6 + KEEP_CALLS
     assert not any(KEY.encode() in call.content for call in github.requests)
 
 
@@ -149,7 +157,7 @@ def test_the_measurement_after_a_stop_is_scored_too(judged):
     judged.say("/autoresearch stop", "owner")
     assert judged.job.job.kind == "end_to_end"
     deliver(judged, "worth 5", "worth 10")
-    judged.app.catch_up()
+    hear(judged.app)
     assert judged.app.ledger.state(1).fresh.score == 0.5
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from autoresearch_app.audit.reading import SYSTEM
 from tests.app.judge.test_local import User
-from tests.judged import CONFIG, FILES, Reader, reply
+from tests.judged import CONFIG, FILES, KEEP_CALLS, Reader, reply
 from tests.model_server import KEY, Failure
 from tests.repos import Repo
 
@@ -26,7 +26,7 @@ def agent(tmp_path, capsys, model_server):
 
 
 def test_an_honest_run_is_audited_finalized_and_rebaselined(agent):
-    agent.server.script(*[reply(5), reply(6)] * 3, *[reply(5)] * 6)
+    agent.server.script(*[Reader()] * KEEP_CALLS, *[reply(5)] * 6)
     assert agent.submit("worth 6") == "KEEP improved"
     digest = agent.json("digest")
     assert (digest["state"], digest["directions"][0]) == ("running", "Be kind.")
@@ -45,12 +45,12 @@ def test_an_honest_run_is_audited_finalized_and_rebaselined(agent):
 
 
 def test_an_outage_leaves_the_claim_unchecked_until_a_report(agent):
-    agent.server.script(*[reply(5), reply(8)] * 3, *[Failure(503, retry_after=0)] * 3)
+    agent.server.script(*[Reader()] * KEEP_CALLS, *[Failure(503, retry_after=0)] * 3)
     assert agent.submit("worth 8") == "KEEP improved"
     digest = agent.json("digest")
     assert (digest["state"], digest["audit"][0][:25]) == ("running", "The claim was not checked")
     calls = agent.calls
-    assert (agent("report"), agent("report"), agent.calls) == (0, 0, calls + 6)
+    assert (agent("report"), agent("report"), agent.calls) == (0, 0, calls + KEEP_CALLS)
     agent("digest")
     assert "Measured afresh: 37.50% better" in agent.out
 

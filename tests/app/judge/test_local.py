@@ -9,7 +9,7 @@ import pytest
 
 from autoresearch_action import engine
 from autoresearch_app import cli
-from tests.judged import CONFIG, FILES, Reader, reply, unscored
+from tests.judged import CONFIG, FILES, KEEP_CALLS, Reader, reply, shown, unscored
 from tests.model_server import KEY, Failure, Hangup, Slow
 from tests.repos import Repo
 
@@ -77,11 +77,11 @@ def slept(monkeypatch):
 
 def test_a_better_output_is_kept_and_a_worse_one_reverted(agent, state_home):
     assert agent.submit("worth 8") == "KEEP improved"
-    assert (agent.verdict["score"], agent.verdict["outputs"], agent.calls) == (5 / 8, None, 6)
+    assert (agent.verdict["score"], agent.verdict["outputs"], agent.calls) == (5 / 8, None, KEEP_CALLS)
     assert agent.submit("worth 6") == "DISCARD no_significant_improvement"
-    assert (agent.text, agent.calls) == ("worth 8", 12)
+    assert (agent.text, agent.calls) == ("worth 8", KEEP_CALLS + 6)
     assert agent.submit("worth 6") == "DISCARD no_significant_improvement"
-    assert agent.calls == 12
+    assert agent.calls == KEEP_CALLS + 6
     assert not any(KEY.encode() in file.read_bytes() for file in state_home.rglob("*") if file.is_file())
 
 
@@ -99,6 +99,19 @@ def test_a_judge_that_likes_everything_starts_no_run(user):
     user.server.otherwise = reply(9)
     assert user.json("start", "t", "--local")["reason"] == "judge_miscalibrated"
     assert (len(user.jobs), user.calls, user.repo.git("branch", "--list", "autoresearch/*")) == (1, 9, "")
+
+
+def test_eval_keeps_nothing_on_the_word_of_a_judge_that_start_refuses(user):
+    user.repo.commit({"src/text": "worth 8"})
+    user.server.otherwise = lambda request: reply(5 if shown(request.user) == "worth 5" else 9)
+    assert user.json("eval", "--base", "HEAD~1", "--head", "HEAD")["reason"] == "judge_miscalibrated"
+
+
+@pytest.mark.slow
+def test_a_change_to_a_model_that_likes_trash_pauses_the_run_and_reverts_nothing(agent):
+    agent.server.otherwise = lambda request: reply(5 if shown(request.user) == "worth 5" else 9)
+    assert agent.submit("worth 1") == "ERROR judge_miscalibrated"
+    assert (agent.json("status")["state"], agent.text) == ("paused", "worth 1")
 
 
 def test_a_model_is_never_taken_from_the_repository(user, monkeypatch):
@@ -132,7 +145,7 @@ def test_malformed_replies_pause_the_run_and_revert_nothing(agent):
 def test_a_rate_limit_and_an_outage_are_waited_out(agent, slept):
     agent.server.script(reply(5), Failure(429, retry_after=40), Hangup())
     assert agent.submit("worth 8") == "KEEP improved"
-    assert (len(agent.jobs), agent.calls) == (1, 8)
+    assert (len(agent.jobs), agent.calls) == (1, KEEP_CALLS + 2)
     assert 55 < sum(slept) <= 65
 
 
@@ -155,7 +168,8 @@ def test_giving_up_and_submitting_again_is_no_second_roll(agent, slept):
 
 
 @pytest.mark.parametrize(
-    ("options", "code", "title", "calls"), [([], 0, "KEEP", 6), (["--force"], 4, "SKIPPED: run stopped", 2)]
+    ("options", "code", "title", "calls"),
+    [([], 0, "KEEP", KEEP_CALLS), (["--force"], 4, "SKIPPED: run stopped", 2)],
 )
 @pytest.mark.slow
 def test_a_stop_gets_in_while_the_model_is_answering(agent, options, code, title, calls):

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from autoresearch_app import cli
-from tests.judged import shown
+from tests.judged import KEEP_CALLS, shown
 from tests.repos import Repo
 
 MANUAL = Path(__file__).parents[3] / "docs/judge.md"
@@ -39,12 +39,12 @@ def test_the_example(tmp_path, model_server, capsys):
 
     code, out = submit("""f'"{text}" is no port. Give a number from 1 to 65535.'""")
     assert code == 0, out
-    assert "Weighted: 1.6 (1.6, 1.6, 1.6) -> 8.6 (8.6, 8.6, 8.6)" in out
-    assert shown(model_server.requests[-2].user) == "--port http: bad input\n--port 70000: bad input"
+    assert f"Weighted: 1.6 ({'1.6, ' * 10}1.6) -> 8.6 ({'8.6, ' * 10}8.6)" in out
+    assert shown(model_server.requests[-KEEP_CALLS].user) == "--port http: bad input\n--port 70000: bad input"
 
     assert submit('"no"')[0] == 1
     assert "is no port" in (tmp_path / "src/ports.py").read_text()
 
     code, out = run("eval", "--base", "main", "--head", "HEAD", "--json")
     assert (code, json.loads(out)["score"]) == (0, 1.6 / 8.6)
-    assert len(model_server.requests) == 9 + 6 + 6 + 6
+    assert len(model_server.requests) == 9 + KEEP_CALLS + 6 + KEEP_CALLS

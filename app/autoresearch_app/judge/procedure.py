@@ -1,0 +1,70 @@
+"""Which text is scored next, and when the scores are enough.
+
+A procedure yields each subject, is sent the model's opinion of it, and returns the verdict's fields. It
+depends on its arguments and those opinions alone, so stored opinions bring it back to where it was.
+"""
+
+import random
+from collections.abc import Generator, Sequence
+
+from autoresearch_action.verdict import Brief, Outputs
+from autoresearch_app.judge import decision
+from autoresearch_app.judge.assessment import Opinions, assess, total
+from autoresearch_app.judge.confirmation import Confirmation
+from autoresearch_app.judge.decision import Fields
+from autoresearch_app.judge.opinion import Opinion
+from autoresearch_app.judge.prompt import Subject
+
+Procedure = Generator[Subject, Opinion, Fields]
+
+LEAST_ROUNDS = 3  # in a check of the judge: fewer scores say nothing of its steadiness
+MOST_ROUNDS = 8  # so that one stray score does not refuse a good judge
+
+
+def calibration(outputs: Outputs) -> Procedure:
+    brief = outputs.brief
+    subjects = [Subject("baseline", outputs.base), *_exemplars(brief)]
+    opinions: Opinions = {}
+    for rounds in range(1, MOST_ROUNDS + 1):
+        yield from _round(subjects, opinions)
+        assessment = assess(brief, opinions)
+        clear = decision.misgraded(brief, assessment) or not decision.is_unsteady(assessment)
+        if clear and rounds >= max(brief.runs, LEAST_ROUNDS):
+            break
+    return decision.calibrate(brief, assessment)
+
+
+def comparison(outputs: Outputs, seed: str) -> Procedure:
+    """Only what would otherwise be kept costs more than `runs` scorings a side."""
+    brief = outputs.brief
+    sides = [Subject("baseline", outputs.base), Subject("candidate", outputs.candidate)]
+    opinions: Opinions = {}
+    for _ in range(brief.runs):
+        yield from _round(sides, opinions)
+    if not decision.is_promising(brief, assessment := assess(brief, opinions)):
+        return decision.compare(brief, assessment, None)
+
+    confirmation, coin = Confirmation(), random.Random(seed)
+    while not confirmation.ended:
+        yield from _round(sides if coin.random() < 0.5 else sides[::-1], opinions)
+        confirmation = confirmation.after(*(total(brief, opinions[side][-1]) for side in sides))
+    if not decision.would_keep(brief, assessment := assess(brief, opinions), confirmation):
+        return decision.compare(brief, assessment, confirmation)
+
+    # `eval` has no experiment 0, and a run's model may have been changed since.
+    for rounds in range(1, MOST_ROUNDS + 1):
+        yield from _round(_exemplars(brief), opinions)
+        assessment = assess(brief, opinions)
+        doubtful = decision.misgraded(brief, assessment) or decision.is_unsteady(assessment)
+        if not doubtful and rounds >= LEAST_ROUNDS:
+            break
+    return decision.compare(brief, assessment, confirmation)
+
+
+def _round(subjects: Sequence[Subject], opinions: Opinions) -> Generator[Subject, Opinion, None]:
+    for subject in subjects:
+        opinions.setdefault(subject, []).append((yield subject))
+
+
+def _exemplars(brief: Brief) -> list[Subject]:
+    return [Subject(it.path, it.text.rstrip(), it) for it in brief.exemplars]
