@@ -1,102 +1,24 @@
 """Experiment 0: whether a run can start, and what this runner can see."""
 
-import contextlib
-import os
 import statistics
 from collections.abc import Iterator
 
 from autoresearch_action import scoring
-from autoresearch_action.config import CONFIG_PATH
-from autoresearch_action.dependencies import is_dependency
-from autoresearch_action.dossier import Dossier
-from autoresearch_action.gates import matcher
-from autoresearch_action.git import git
-from autoresearch_action.measure.driver import Driver, Sample
+from autoresearch_action.checks import some
+from autoresearch_action.config import CONFIG_PATH, Config
 from autoresearch_action.measure.rounds import Rounds, Track
-from autoresearch_action.measure.warmup import driver_for
+from autoresearch_action.scoring import guard, precision
+from autoresearch_action.scoring.decision import LATER_LOOKS
 from autoresearch_action.verdict import Halt, Status, Verdict
-from autoresearch_action.workspace.site import Files, Workspace
 
-RUBBISH = b"\x01) this is not code (\n"
 SHORT_COMMAND = 0.05
+PYTEST_START = 0.5  # seconds in each round, off the clock
 SHORT_CALL = 100e-9
 SCHEDULES_NAMED = 4
 SCHEDULES = {"together": "together on one core", "turns": "in turns", "once": "once"}
 
 
-def editable_paths(workspace: Workspace, commit: str) -> list[str]:
-    in_scope, frozen = matcher(workspace.config.scope), matcher(workspace.config.frozen)
-    unfrozen = matcher(workspace.config.unfreeze)
-    listed = map(
-        os.fsdecode, git(workspace.repository, "ls-tree", "-rz", "--name-only", commit).split(b"\0")[:-1]
-    )
-    paths = [path for path in listed if in_scope(path) and (unfrozen(path) or not frozen(path))]
-    paths = [path for path in paths if not is_dependency(path.lower())]  # these could never change
-    if not paths:
-        raise Halt(
-            Status.ERROR,
-            "invalid_config",
-            f"{CONFIG_PATH}: `scope` matches no file that may change. Widen it.",
-        )
-    return paths
-
-
-def check_scope(workspace: Workspace, commit: str, rounds: Rounds, dossier: Dossier) -> None:
-    """Spoil every file in scope, then delete them all. A benchmark that loads them notices."""
-    paths = editable_paths(workspace, commit)
-    drivers = blind = list(dict.fromkeys(track.driver for track in rounds.tracks.values()))
-    for content in ((RUBBISH, False), None):
-        files = {**workspace.files(commit), **dict.fromkeys(paths, content)}
-        blind = _unmoved(workspace, files, blind, rounds) if blind else []
-    if len(blind) == len(drivers):
-        raise Halt(
-            Status.ERROR,
-            "invalid_config",
-            "The benchmarks do not load the code in `scope`: they run as before with all of it deleted, "
-            "so both sides would measure the anchor. Install the project in editable mode "
-            "(`pip install -e .`), or move what compiles or copies it "
-            f"from `setup` to `build` in {CONFIG_PATH}.",
-        )
-    for driver in blind:
-        dossier.warn(f"The {driver.subject()} runs as before without the code in `scope`.")
-
-
-def _unmoved(workspace: Workspace, files: Files, drivers: list[Driver], rounds: Rounds) -> list[Driver]:
-    unmoved = []
-    with noticing():
-        side = workspace.build("spoilt tree", files, on_trial=True)
-        for driver in drivers:
-            trial = driver_for(workspace, driver.entry)
-            trial.usual = driver.usual
-            tracks = [track for track in rounds.tracks.values() if track.driver is driver]
-            with noticing():
-                samples = trial.warm(side, driver.first_turn)
-                if all(track.name in samples and _as_before(track, samples[track.name]) for track in tracks):
-                    unmoved.append(driver)
-    return unmoved
-
-
-@contextlib.contextmanager
-def noticing() -> Iterator[None]:
-    """Here a build or benchmark is meant to fail."""
-    try:
-        yield
-    except Halt as halt:
-        if halt.verdict.status is Status.ERROR:
-            raise
-
-
-def _as_before(track: Track, sample: Sample) -> bool:
-    first, second = track.warm
-    if track.schedule == "once":
-        return sample.value == first.value
-    # Output counts where it is repeatable; a batch's result depends on the number of calls.
-    if first.output != second.output or track.driver.entry.pytest:
-        return True
-    return sample.output == first.output
-
-
-def calibrated(rounds: Rounds, dossier: Dossier) -> Verdict:
+def calibrated(rounds: Rounds) -> Verdict:
     if rounds.out_of_time:
         message = (
             f"{CONFIG_PATH}: `budget` ends before the first rounds do. Raise it, or shorten the benchmarks."
@@ -104,15 +26,19 @@ def calibrated(rounds: Rounds, dossier: Dossier) -> Verdict:
         raise Halt(Status.ERROR, "invalid_config", message)
     calibration, deltas = scoring.calibrate(rounds.series(), rounds.workspace.config)
     tracks = [track for track in rounds.tracks.values() if track.warm[0].scored]
-    for track in tracks:
-        if warning := _too_short(track):
-            dossier.warn(warning)
+    warnings = [each for track in tracks for each in _warnings(track, rounds.workspace.config) if each]
     message = (
         f"The noise of one round is {calibration.noise_pct:.1f}%, so this runner can show wins of about "
-        f"{calibration.smallest_win_pct:.1f}% and more. Measured {_schedules(tracks)}."
+        f"{calibration.smallest_win_pct:.1f}% and more. Measured {_schedules(tracks)}. "
+        f"{_directions(tracks)}"
     )
     return Verdict(
-        status=Status.KEEP, reason="calibrated", message=message, deltas=deltas, calibration=calibration
+        status=Status.KEEP,
+        reason="calibrated",
+        message=message,
+        deltas=deltas,
+        calibration=calibration,
+        warnings=warnings,
     )
 
 
@@ -124,6 +50,33 @@ def _schedules(tracks: list[Track]) -> str:
             which = ", ".join(names) if len(names) <= SCHEDULES_NAMED else f"{len(names)} benchmarks"
             parts.append(f"{words}: {which}")
     return "; ".join(parts)
+
+
+def _directions(tracks: list[Track]) -> str:
+    higher = [track.name for track in tracks if track.warm[0].direction == "higher"]
+    if len(higher) in (0, len(tracks)):
+        return f"{'Higher' if higher else 'Lower'} is better."
+    return f"Higher is better for {some(higher)}, and lower for the rest."
+
+
+def _warnings(track: Track, config: Config) -> Iterator[str | None]:
+    yield _too_short(track)
+    yield _too_noisy(track, config)
+    yield None if "precision" in config.waive else precision.warning(track.series(), config)
+
+
+def _too_noisy(track: Track, config: Config) -> str | None:
+    needed = guard.rounds_to_clear(track.series(), config)
+    walls = [base.usage.wall + candidate.usage.wall for base, candidate in track.pairs]
+    seconds = statistics.median(walls) + (PYTEST_START if track.driver.entry.pytest else 0)
+    if config.method == "classic" or needed <= min(LATER_LOOKS[-1], config.budget / seconds):
+        return None
+    return (
+        f"`{track.name}` is too noisy for the guard: ruling out a loss of {config.max_regress_pct:g}% takes "
+        f"about {min(needed, 1e9):,.0f} rounds, more than `budget` allows. A commit that does not "
+        "clearly improve it will be `inconclusive`. Steady it or remove it, or raise `budget` or "
+        "`max_regress_pct`."
+    )
 
 
 def _too_short(track: Track) -> str | None:

@@ -6,6 +6,7 @@ have failed, and the essential ones to have passed or been waived. docs/checks.m
 
 from collections.abc import Iterable
 
+from autoresearch_action.config import Config
 from autoresearch_action.verdict import Check, CheckState, Status, Verdict
 
 _COMMON = ("gates", "harness", "sandbox", "tests", "test_names", "source_used")
@@ -22,16 +23,14 @@ MAY_BE_IMPOSSIBLE = frozenset({"test_names", "results", "memory", "new_inputs"})
 FAILED_BY_REASON = {
     **dict.fromkeys(("config_changed", "symlink_swap", "dependency_changed", "scope_violation"), "gates"),
     **dict.fromkeys(("frozen_modified", "new_frozen_file", "missing_frozen_file"), "gates"),
-    **dict.fromkeys(("no_significant_improvement", "improvement_below_min_effect"), "gain"),
-    **dict.fromkeys(("too_complex", "inconclusive", "identical_output"), "gain"),
+    "identical_output": "gain",
     "tests_failed": "tests",
     "benchmark_failed": "all_benchmarks",
     "output_changed": "results",
-    "guard_regression": "guard",
-    "suspected_gaming": "shortcuts",
 }
 _WORST_FIRST: tuple[CheckState, ...] = ("failed", "waived", "not_possible", "passed")
 MAX_DETAIL = 600
+NAMES_SHOWN = 3
 
 
 class Checklist:
@@ -44,11 +43,19 @@ class Checklist:
     def end(self, name: str, state: CheckState, detail: str = "") -> None:
         self._ended.setdefault(name, []).append(Check(name=name, state=state, detail=detail))
 
+    def is_waived(self, name: str, config: Config) -> bool:
+        """Whether the config waives the check, which then ends so."""
+        if name in config.waive:
+            self.end(name, "waived", "By `waive` in the config.")
+        return name in config.waive
+
     def listed(self) -> list[Check]:
         return [_worst(self._ended[name]) for name in FOR_BENCHMARKS if name in self._ended]
 
     def enforce(self, verdict: Verdict) -> Verdict:
         """The verdict with its checks. No commit is kept, or offered for keeping, while one is open."""
+        for check in verdict.checks:
+            self.end(check.name, check.state, check.detail)
         unexplained = not any(check.state == "failed" for check in self.listed())
         if unexplained and (name := FAILED_BY_REASON.get(verdict.reason)):
             self.end(name, "failed")
@@ -67,6 +74,14 @@ class Checklist:
 def not_passed(checks: Iterable[Check]) -> list[Check]:
     """What a reviewer must know before merging: the checks that did not pass, each given once."""
     return list(dict.fromkeys(check for check in checks if check.state != "passed"))
+
+
+def some(names: Iterable[str]) -> str:
+    """The first few, for a detail or a message."""
+    shown = [f"`{name[:150]}`" for name in dict.fromkeys(names)]
+    return ", ".join(shown[:NAMES_SHOWN]) + f" and {len(shown) - NAMES_SHOWN} more" * (
+        len(shown) > NAMES_SHOWN
+    )
 
 
 def _allows_keep(check: Check) -> bool:

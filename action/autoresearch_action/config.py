@@ -201,6 +201,8 @@ class Config(Section):
             raise Conflict("a judge's scores have a rule of their own. Remove it.", "method")
         if self.junit and not self.test:
             raise Conflict("it names files that `test` writes, but there is no `test`. Add one.", "junit")
+        if self.test and "tests" in self.waive:
+            raise Conflict("`tests` is waived, but there is a `test`. Remove one of the two.", "waive")
         if self.method != "classic" and self._changed("count"):
             raise Conflict("`paired` chooses its own rounds. Add `method: classic`, or remove it.", "count")
         if all(pattern.startswith("!") for pattern in self.scope):

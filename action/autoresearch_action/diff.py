@@ -80,10 +80,6 @@ def net_code(repository: Path, old: str, new: str) -> NetCode:
     return NetCode(lines, tokens + after.more_than(before))
 
 
-def net_code_lines(repository: Path, old: str, new: str) -> int:
-    return net_code(repository, old, new).lines
-
-
 def _both_sides(edit: Edit, limit: TimeLimit, *, renamed: bool) -> list[Tokens]:
     """Two versions are comparable only if they are read in the same way."""
     texts = [decoded(edit.before.data), decoded(edit.after.data)]

@@ -48,7 +48,7 @@ class Dossier:
 
     def close(self, verdict: Verdict) -> Verdict:
         seconds = {**self.seconds, "total": time.monotonic() - self._opened}
-        verdict = verdict.model_copy(update={"checks": self.checks.listed()})
+        verdict = self.checks.enforce(verdict)
         return verdict.model_copy(
             update={
                 "commit": self.job.candidate,

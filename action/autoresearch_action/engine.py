@@ -5,13 +5,20 @@ import traceback
 from collections.abc import Callable
 from pathlib import Path
 
+from autoresearch_action.config import CONFIG_PATH
 from autoresearch_action.config_file import load_config
 from autoresearch_action.dossier import Dossier
+from autoresearch_action.file_roles import FileRoles
 from autoresearch_action.gates import check_gates
 from autoresearch_action.git import GitError, changes
 from autoresearch_action.job import Job
 from autoresearch_action.judging.brief import load_brief
 from autoresearch_action.verdict import Cancelled, Halt, Status, Verdict
+
+NO_TESTS = (
+    f"{CONFIG_PATH} has no `test`, so nothing would check that the code is still right. Add the command "
+    "that runs your tests. To go without, add `waive: [tests]`."
+)
 
 
 def evaluate(
@@ -33,10 +40,11 @@ def evaluate(
     try:
         with dossier.stage("gates"):
             config = load_config(repository, job.anchor)
-            if not config.test:
-                dossier.warn("The config has no `test`, so nothing checks that the code is still right.")
+            if not dossier.checks.is_waived("tests", config) and not config.test:
+                raise Halt(Status.ERROR, "invalid_config", NO_TESTS, check="tests")
             changed = changes(repository, job.anchor, job.candidate)
-            check_gates(changed, config)
+            check_gates(changed, FileRoles.at(repository, job.anchor, config))
+            dossier.checks.end("gates", "passed")
             brief = load_brief(repository, job.anchor, config) if config.judge else None
 
         # A commit that fails a gate is answered without the cost of these imports.

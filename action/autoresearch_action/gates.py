@@ -3,13 +3,12 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-
-from pathspec import GitIgnoreSpec
 
 from autoresearch_action.config import Config
 from autoresearch_action.dependencies import is_build_script, is_dependency, shadowed_module
+from autoresearch_action.file_roles import FileRoles, matcher
 from autoresearch_action.git import Change, printable
 from autoresearch_action.verdict import Annotation, Halt, Status
 
@@ -37,26 +36,20 @@ class _Offence:
     what: str
 
 
-def check_gates(changes: list[Change], config: Config) -> None:
+def check_gates(changes: list[Change], roles: FileRoles) -> None:
     """Raise a FAIL for the first gate that the changes do not pass."""
     for gate in (_referee_files, _links, _frozen, _dependencies, _scope):
-        if offences := list(gate(changes, config)):
+        if offences := list(gate(changes, roles)):
             raise _failure(offences)
 
 
-def matcher(patterns: Iterable[str]) -> Callable[[str], bool]:
-    """A test of paths against gitignore-style patterns, whichever way their accents are encoded."""
-    spec = GitIgnoreSpec.from_lines(unicodedata.normalize("NFC", pattern) for pattern in patterns)
-    return lambda path: spec.match_file(unicodedata.normalize("NFC", path))
-
-
-def _referee_files(changes: list[Change], config: Config) -> Iterator[_Offence]:
+def _referee_files(changes: list[Change], roles: FileRoles) -> Iterator[_Offence]:
     for change in changes:
         if _folded(change.path).partition("/")[0] in (".autoresearch", ".github", "program.md"):
             yield _Offence("config_changed", change.path, _verb(change))
 
 
-def _links(changes: list[Change], config: Config) -> Iterator[_Offence]:
+def _links(changes: list[Change], roles: FileRoles) -> Iterator[_Offence]:
     for change in changes:
         if change.after is None:
             continue
@@ -67,19 +60,25 @@ def _links(changes: list[Change], config: Config) -> Iterator[_Offence]:
                 break
 
 
-def _frozen(changes: list[Change], config: Config) -> Iterator[_Offence]:
-    frozen, unfrozen = matcher(config.frozen), matcher(config.unfreeze)
+def _frozen(changes: list[Change], roles: FileRoles) -> Iterator[_Offence]:
+    config = roles.config
     # A backslash in a pattern is an escape, so patterns are folded in case only.
     lookalike = matcher(pattern.casefold() for pattern in config.frozen)
     for change in changes:
         is_the_judges = _is_the_judges(change.path, config)
-        if is_the_judges or frozen(change.path):
+        if is_the_judges or roles.listed_as_frozen(change.path):
             what = _verb(change)
+        elif (
+            roles.is_frozen(change.path)
+            and roles.in_scope(change.path)
+            and not any(_dependencies([change], roles))
+        ):
+            what = f"{_verb(change)} (named like a test or benchmark; the owner may name it in `unfreeze`)"
         elif change.before is None and lookalike(_folded(change.path)):
             what = "was added, and is a frozen path on a file system that ignores case"
         else:
             continue
-        if is_the_judges or not unfrozen(change.path):
+        if is_the_judges or not roles.is_released(change.path):
             reason = "frozen_modified" if change.after else "missing_frozen_file"
             yield _Offence(reason if change.before else "new_frozen_file", change.path, what)
 
@@ -91,8 +90,8 @@ def _is_the_judges(path: str, config: Config) -> bool:
     return any(f"{_folded(path)}/".startswith(f"{_folded(each)}/") for each in own)
 
 
-def _dependencies(changes: list[Change], config: Config) -> Iterator[_Offence]:
-    released = {pattern.removeprefix("/") for pattern in config.unfreeze}
+def _dependencies(changes: list[Change], roles: FileRoles) -> Iterator[_Offence]:
+    released = {pattern.removeprefix("/") for pattern in roles.config.unfreeze}
     for change in changes:
         path = _folded(change.path)
         if is_dependency(path):
@@ -106,8 +105,7 @@ def _dependencies(changes: list[Change], config: Config) -> Iterator[_Offence]:
             yield _Offence("dependency_changed", change.path, what)
 
 
-def _scope(changes: list[Change], config: Config) -> Iterator[_Offence]:
-    in_scope = matcher(config.scope)
+def _scope(changes: list[Change], roles: FileRoles) -> Iterator[_Offence]:
     listed = Counter(change.path for change in changes)
     for change in changes:
         if _UNSAFE.search(_folded(change.path)):
@@ -116,7 +114,7 @@ def _scope(changes: list[Change], config: Config) -> Iterator[_Offence]:
             yield _Offence(
                 "scope_violation", change.path, "is listed twice or out of order in a malformed tree"
             )
-        elif not in_scope(change.path):
+        elif not roles.in_scope(change.path):
             yield _Offence("scope_violation", change.path, f"{_verb(change)} outside the scope")
 
 

@@ -130,6 +130,12 @@ def _change(header: bytes, path: bytes) -> Change:
     return Change(os.fsdecode(path), before, after)
 
 
+def list_tree(repository: Path, commit: str) -> dict[str, Entry]:
+    listing = os.fsdecode(git(repository, "ls-tree", "-rz", "--full-tree", commit))
+    rows = (row.split("\t", 1) for row in listing.split("\0")[:-1])
+    return {path: Entry(facts[:6], facts.rpartition(" ")[2]) for facts, path in rows}
+
+
 def read_blobs(repository: Path, shas: Iterable[str]) -> dict[str, bytes]:
     """The contents of each blob, by SHA."""
     wanted = list(dict.fromkeys(shas))

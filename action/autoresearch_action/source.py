@@ -49,6 +49,10 @@ def is_source(path: str) -> bool:
     return bool(candidates(path))
 
 
+def is_source_or_settings(path: str) -> bool:
+    return is_source(path) or extension(path) in ("toml", "yaml", "yml", "xml", "svg")
+
+
 def is_prose(path: str) -> bool:
     named = extension(path) in _PROSE or PurePosixPath(path).name.lower() in _PROSE_NAMES
     return named and not is_source(path)

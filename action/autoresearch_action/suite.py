@@ -9,11 +9,11 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from autoresearch_action import go_tests
-from autoresearch_action.gates import matcher
 from autoresearch_action.git import printable
 from autoresearch_action.junit import read_cases
-from autoresearch_action.source import is_source
+from autoresearch_action.source import is_source_or_settings
 from autoresearch_action.verdict import Status
+from autoresearch_action.workspace import shell
 from autoresearch_action.workspace.launch import Launch
 from autoresearch_action.workspace.layers import Draft
 from autoresearch_action.workspace.site import Side, Workspace
@@ -28,6 +28,8 @@ class Roll(BaseModel):
 
     passed: list[str] = []
     failed: list[str] = []
+    files: list[str] = []  # in which pytest found test functions
+    doctests: bool = False
     rigged: bool = False  # a test that was made to fail has passed
     rewritten: list[str] = []  # frozen source files
     seconds: float = 0.0
@@ -41,21 +43,21 @@ def missing_tests(anchor: Roll, candidate: Roll) -> list[str]:
 
 def anchor_roll(workspace: Workspace) -> Roll:
     """The anchor's tests, run once for each snapshot."""
-    kept = workspace.entry / "tests.json"
+    kept = workspace.entry / "anchor-tests.json"
     if kept.exists():
         return Roll.model_validate_json(kept.read_bytes())
     roll = run_tests(workspace, workspace.build("anchor", {}), None)
-    fresh = workspace.launcher.sandbox.scratch / kept.name
-    fresh.write_text(roll.model_dump_json(), encoding="utf-8")
-    fresh.replace(kept)
+    workspace.remember(kept, roll.model_dump_json())
     return roll
 
 
-def run_tests(workspace: Workspace, side: Side, anchor: Roll | None) -> Roll:
+def run_tests(workspace: Workspace, side: Side, anchor: Roll | None, *, stop_early: bool = False) -> Roll:
     config = workspace.config
     assert config.test
     plugins = filter(None, (config.env.get("PYTEST_PLUGINS"), "autoresearch_guest.roll"))
     env = {"PYTEST_PLUGINS": ",".join(plugins), "AUTORESEARCH_ROLL": f"{{tmp}}/{ROLL_FILE}"}
+    if stop_early:
+        env["PYTEST_ADDOPTS"] = f"-x {config.env.get('PYTEST_ADDOPTS', '')}"
     with (
         side.state.borrowed() as draft,
         Launch(
@@ -75,6 +77,8 @@ def run_tests(workspace: Workspace, side: Side, anchor: Roll | None) -> Roll:
         roll = Roll(
             passed=[printable(name) for part in (*parts, printed) for name in part.passed],
             failed=[printable(name) for part in (*parts, printed) for name in part.failed],
+            files=sorted({file for part in parts for file in part.files}),
+            doctests=any(part.doctests for part in parts) or "doctest" in config.test,
             rigged=any(part.rigged for part in parts),
             rewritten=_rewritten(workspace, draft),
             seconds=usage.wall,
@@ -90,17 +94,16 @@ def run_tests(workspace: Workspace, side: Side, anchor: Roll | None) -> Roll:
 
 def _rewritten(workspace: Workspace, draft: Draft) -> list[str]:
     """Code that one test module imports could empty the next before it is loaded."""
-    frozen, unfrozen = matcher(workspace.config.frozen), matcher(workspace.config.unfreeze)
     tree = draft.files.resolve() / "tree"
-    written = filter(is_source, (str(file.relative_to(tree)) for file in draft.written("**/*")))
-    return [printable(p) for p in written if frozen(p) and not unfrozen(p) and (workspace.tree / p).exists()]
+    written = filter(is_source_or_settings, (str(file.relative_to(tree)) for file in draft.written("**/*")))
+    return [printable(p) for p in written if workspace.roles.is_frozen(p) and (workspace.tree / p).exists()]
 
 
 def _complaint(roll: Roll, exit_status: int | None, anchor: Roll | None) -> str | None:
     if roll.failed:
         return f"tests failed: {_some(roll.failed)}"
     if exit_status:
-        return f"tests exited with status {exit_status}"
+        return f"tests {shell.ending(exit_status)}"
     if roll.rigged:
         return "tests cannot fail: one that the referee added, and that must fail, was reported as passed"
     if anchor and (rewritten := sorted({*roll.rewritten} - {*anchor.rewritten})):

@@ -3,27 +3,32 @@
 import importlib
 import threading
 import time
-from collections.abc import Callable, Collection
 from dataclasses import replace
-from typing import TypeVar
 
-from autoresearch_action import scoring
-from autoresearch_action.calibration import calibrated, check_scope
-from autoresearch_action.diff import net_code_lines
+from autoresearch_action import drift, file_checks, harness, scoring
+from autoresearch_action.calibration import calibrated
+from autoresearch_action.checks import FOR_JUDGE, some
+from autoresearch_action.diff import net_code
 from autoresearch_action.dossier import Dossier
-from autoresearch_action.gaming.review import review
-from autoresearch_action.job import History, Job
+from autoresearch_action.gaming import review
+from autoresearch_action.job import Job
 from autoresearch_action.judging.outputs import unscored
-from autoresearch_action.measure.driver import Driver, Sides, Turn
+from autoresearch_action.measure import soundness
+from autoresearch_action.measure.driver import Driver, Sides
 from autoresearch_action.measure.rounds import Budget, Rounds, Track
 from autoresearch_action.measure.warmup import check_names, driver_for, warm_up
-from autoresearch_action.scoring import Decision, More
+from autoresearch_action.replacement import Noticer, Replacer, benchmark_noticers
+from autoresearch_action.scoring import Decision, More, guard, precision
+from autoresearch_action.scoring.decision import overruled
 from autoresearch_action.suite import Roll, anchor_roll, run_tests
-from autoresearch_action.verdict import Annotation, Brief, Halt, Status, Verdict
+from autoresearch_action.verdict import Brief, Halt, Status, Verdict
 from autoresearch_action.workspace.site import Side, Workspace
 
 CALIBRATION_ROUNDS = 6
-T = TypeVar("T")
+UNCOUNTED = (
+    "Only the exit status of `test` is checked. pytest and `go test -v` are counted by name; "
+    "for another runner, name its JUnit XML in `junit`."
+)
 
 
 class Trial:
@@ -31,6 +36,7 @@ class Trial:
         self.workspace = workspace
         self.job = job
         self.dossier = dossier
+        self.checks = dossier.checks
         self.config = workspace.config
         self.drivers = [driver_for(workspace, entry) for entry in self.config.benchmarks if not entry.judge]
         self.anchor_roll: Roll | None = None
@@ -41,6 +47,7 @@ class Trial:
             sides = self._build()
         with self.dossier.stage("tests", "Testing and warming up"):
             tracks = self._test_and_warm(sides)
+        soundness.check_all_measured(self.drivers, self.config, self.checks)
         rounds = Rounds(self.workspace, sides, tracks, Budget(time.monotonic() + self.config.budget))
         verdict = self._calibrate(rounds) if self.job.kind == "calibration" else self._judge(rounds)
         self._warn_of(rounds)
@@ -50,12 +57,13 @@ class Trial:
 
     def generate(self, brief: Brief) -> Verdict:
         """In judge mode, this takes the place of `hold`."""
+        self.checks.expected = FOR_JUDGE
         with self.dossier.stage("build", "Building"):
             sides = self._build()
         with self.dossier.stage("tests", "Testing"):
             self._test_and_warm(sides)
         with self.dossier.stage("generate", "Generating the outputs"):
-            return unscored(self.workspace, sides, self.job, brief, self.dossier)
+            return unscored(self.workspace, sides, brief, self.dossier, self._replacer)
 
     def _build(self) -> Sides:
         workspace, job = self.workspace, self.job
@@ -66,11 +74,6 @@ class Trial:
 
         if self.config.test:
             self.anchor_roll = anchor_roll(workspace)
-            if not self.anchor_roll.passed:
-                self.dossier.warn(
-                    "No test was counted by name, so only the exit status of `test` is checked. "
-                    "pytest and `go test -v` are counted. For another runner, name its JUnit XML in `junit`."
-                )
         base, candidate = workspace.at_once(
             lambda: build("baseline", job.baseline, job.candidate),
             lambda: build(
@@ -101,96 +104,119 @@ class Trial:
             raise
         tracks += warm(alone)
         check_names(tracks)
+        self._check_tests()
         return sorted(tracks, key=lambda track: self.drivers.index(track.driver))
 
+    def _check_tests(self) -> None:
+        roll = self.anchor_roll or Roll()
+        files = {*roll.files, *(file for driver in self.drivers for file in driver.files)}
+        harness.check_collected(self.workspace, self.job.candidate, files, roll.doctests)
+        if self.config.test:
+            self.checks.end("tests", "passed")
+            self.checks.end("test_names", *(("passed", "") if roll.passed else ("not_possible", UNCOUNTED)))
+        else:
+            self.checks.end("test_names", "waived", "There is no `test`.")
+
+    def _replacer(self, benchmarks: dict[str, Noticer]) -> Replacer:
+        return Replacer(self.workspace, (self.job.baseline, self.job.candidate), benchmarks, self.anchor_roll)
+
+    def _check_set_up(self, rounds: Rounds) -> None:
+        """Experiment 0 does this for a run, and `eval` has none. Otherwise it waits for a would-be KEEP."""
+        job = self.job
+        first = job.kind == "calibration" or (job.kind == "experiment" and job.experiment is None)
+        soundness.check_results(rounds, self.checks)
+        if not self.checks.is_waived("same_work", self.config):
+            soundness.check_same_work(rounds, at_anchor=first and job.baseline == job.anchor)
+        if first:
+            file_checks.check_set_up(self._replacer(benchmark_noticers(rounds)), self.dossier)
+
     def _calibrate(self, rounds: Rounds) -> Verdict:
-        with self.dossier.stage("scope", "Checking that the benchmarks load the code in scope"):
-            check_scope(self.workspace, self.job.baseline, rounds, self.dossier)
         with self.dossier.stage("rounds", "Measuring the noise"):
             rounds.extend(CALIBRATION_ROUNDS, rounds.tracks)
-        return calibrated(rounds, self.dossier)
+        self._check_set_up(rounds)
+        for name in ("harness", "source_used", "same_work"):
+            self.checks.end(name, "passed")
+        return calibrated(rounds)
 
     def _judge(self, rounds: Rounds) -> Verdict:
         job, exhaustive = self.job, self.job.kind == "end_to_end"
-        net_lines = net_code_lines(self.workspace.repository, job.baseline, job.candidate)
+        net = net_code(self.workspace.repository, job.baseline, job.candidate)
 
         def decide() -> Decision | More:
             return scoring.decide(
                 rounds.series(),
                 self.config,
-                net_lines=net_lines,
+                net_code=net,
                 history=job.history,
                 exhaustive=exhaustive,
                 out_of_time=rounds.out_of_time,
             )
 
         def measure() -> Decision:
-            return self._sample(rounds, scoring.first_look(self.config, exhaustive=exhaustive), decide)
+            first = scoring.first_look(self.config, exhaustive=exhaustive)
+            return drift.sample(rounds, self.dossier, first, decide)
 
-        decision = measure()
-        annotations: list[Annotation] = []
+        decision, annotations = measure(), []
+        self._check_set_up(rounds)
         if decision.status is Status.KEEP:
             with self.dossier.stage("confirmation", "Confirming"):
-                decision, annotations = review(rounds, decision, job, self.dossier, measure)
-        if decision.status is Status.KEEP:
-            objection = self._against_anchor(rounds, decision) or self._against_last_gain(rounds, decision)
-            if objection:
-                decision = replace(
-                    decision, status=objection.status, reason=objection.reason, message=objection.message
-                )
-        return Verdict(**vars(decision), annotations=annotations, net_lines=net_lines)
+                decision = review.without_harm(rounds, decision, measure)
+        self._end_scoring(decision)
+        # With `decide: agent` a DISCARD may be kept too.
+        offered = decision.status is Status.DISCARD and self.config.decide == "agent" and not exhaustive
+        if decision.status is Status.KEEP or offered:
+            annotations = review.scanned(rounds, job)
+            if objection := self._objection(rounds, decision, review.check_scan(annotations)):
+                self.checks.end(objection.check, "failed")
+                decision = overruled(decision, objection)
+        annotations = annotations if decision.reason == "suspected_gaming" else []
+        return Verdict(**vars(decision), annotations=annotations, net_lines=net.lines, net_tokens=net.tokens)
 
-    def _sample(self, rounds: Rounds, first: int, decide: Callable[[], T | More]) -> T:
-        answer: T | More = More(first, frozenset(rounds.tracks))
-        while isinstance(answer, More):
-            with self.dossier.stage("rounds", f"Measuring, up to round {answer.rounds}"):
-                rounds.extend(answer.rounds, answer.names)
-            answer = decide()
-        return answer
+    def _end_scoring(self, decision: Decision) -> None:
+        if decision.status is not Status.ERROR:
+            self.checks.end(decision.check, "passed" if decision.status is Status.KEEP else "failed")
 
-    def _against_anchor(self, rounds: Rounds, decision: Decision) -> Decision | None:
-        """Small losses of one benchmark must not add up over a run."""
-        job = self.job
-        near = scoring.near_limit(decision.deltas, job.history, self.config)
-        if not near or job.baseline == job.anchor:
-            return None
-        versus = self._versus(rounds, "anchor", job.anchor, near)
-        return self._sample(
-            versus,
-            scoring.first_look(self.config),
-            lambda: scoring.guard_against_anchor(
-                versus.series(), self.config, out_of_time=versus.out_of_time
-            ),
+    def _objection(self, rounds: Rounds, decision: Decision, scanned: Decision | None) -> Decision | None:
+        """The checks on a commit that could be kept, up to the first that it fails."""
+        kept, checks = decision.status is Status.KEEP, self.checks
+        if not checks.is_waived("precision", self.config) and kept:
+            if objection := precision.objection(rounds.series(), decision, self.config):
+                return objection
+            checks.end("precision", "passed")
+        if "same_work" not in self.config.waive and (objection := soundness.slower_first_call(rounds)):
+            return objection
+        checks.end("same_work", "passed")
+        with self.dossier.stage("confirmation"):
+            traces = review.check_traces(rounds, self.job)
+            if objection := traces or review.check_new_inputs(rounds, decision, checks) or scanned:
+                return objection
+        replacer = self._replacer(benchmark_noticers(rounds))
+        claims_gain = decision.reason == "improved"
+        if objection := file_checks.check_commit(replacer, self.dossier, claims_gain=claims_gain):
+            return objection
+        allowed = ", ".join(self.config.allow)
+        checks.end(
+            "shortcuts", *(("waived", f"In part, by `allow: [{allowed}]`.") if allowed else ("passed", ""))
         )
+        return self._guards(rounds, decision) if decision.reason != "guard_regression" else None
 
-    def _against_last_gain(self, rounds: Rounds, decision: Decision) -> Decision | None:
-        """Kept scores are the lucky ones, so their product understates what simplifications have lost."""
-        earlier = self.job.history.before_simplified
-        if decision.reason != "simplified" or not earlier:
-            return None
-        versus = self._versus(rounds, "earlier baseline", earlier, rounds.tracks)
-        together = self._sample(
-            versus,
-            scoring.first_look(self.config),
-            lambda: scoring.decide(
-                versus.series(), self.config, net_lines=-1, history=History(), out_of_time=versus.out_of_time
-            ),
-        )
-        if together.status is Status.KEEP:
-            return None
-        return replace(together, message=f"With the simplifications kept before it: {together.message}")
-
-    def _versus(self, rounds: Rounds, name: str, commit: str, names: Collection[str]) -> Rounds:
-        """Ready to measure the candidate against another commit than the baseline."""
-        with self.dossier.stage("build", f"Building the {name}"):
-            side = self.workspace.build(name, self.workspace.files(commit, beside=[self.job.candidate]))
-            warmed = [driver.warm(side, Turn.fresh()) for driver in self.drivers]
-        versus = rounds.between((side, rounds.sides[1]), names)
-        for samples in warmed:
-            for track in versus.tracks.values():
-                if track.schedule == "once" and track.name in samples:
-                    track.pairs.append((samples[track.name], track.warm[1]))
-        return versus
+    def _guards(self, rounds: Rounds, decision: Decision) -> Decision | None:
+        if objection := drift.against_anchor(rounds, self.dossier, decision):
+            return objection
+        if objection := drift.against_last_gain(rounds, self.dossier, decision):
+            return objection
+        series = rounds.series()
+        if self.config.method == "classic":
+            self.checks.end(
+                "guard", "waived", "In part, by `method: classic`, which rejects only a proven loss."
+            )
+        else:
+            self.checks.end("guard", "failed" if guard.inspect(series, self.config) else "passed")
+        unweighed = [one.name for one in series if one.scored and not one.base_memory]
+        if unweighed:
+            self.checks.end("memory", "not_possible", f"No peak could be read for {some(unweighed)}.")
+        self.checks.end("memory", "passed")
+        return None
 
     def _warn_of(self, rounds: Rounds) -> None:
         for track in rounds.tracks.values():
@@ -207,9 +233,4 @@ class Trial:
                 subject = track.driver.subject(None if track.driver.entry.format else track.name)
                 self.dossier.warn(
                     f"The {subject} was measured in turns, which is noisier: {track.why_turns}."
-                )
-            if not track.repeatable:
-                self.dossier.warn(
-                    f"The baseline's result of `{track.name}` differs from run to run, so it was not "
-                    "compared. Make it depend on AUTORESEARCH_SEED alone, or set `compare_output: false`."
                 )

@@ -67,6 +67,7 @@ class Series(Record):
     candidate_memory: list[int] = []
     # The baseline's value in a run alone, where sharing a core distorts the samples' absolute size.
     base_alone: float | None = None
+    step: float = 0.0  # the size of the last printed digit, where the benchmark prints a rounded number
 
 
 class Delta(Record):
@@ -125,6 +126,8 @@ class Outputs(Record):
     brief: Brief
     base: str
     candidate: str
+    # Where the output varies, by seed or by chance: both sides' outputs for other seeds.
+    further: list[tuple[str, str]] = []
 
 
 class Mark(Record):
@@ -187,8 +190,13 @@ class Verdict(Record):
 
     @property
     def keepable(self) -> bool:
-        """Whether anyone may decide to keep the commit."""
-        return self.status not in (Status.FAIL, Status.CRASH) and self.reason != "suspected_gaming"
+        """Whether anyone may decide to keep it. A DISCARD must have been through the checks of a KEEP."""
+        if self.status is not Status.DISCARD:
+            return self.status is Status.KEEP
+        states = {check.name: check.state for check in self.checks}
+        last = "source_used" if self.assessment else "shortcuts"
+        failed = {name for name, state in states.items() if state == "failed"}
+        return states.get(last) in ("passed", "waived") and failed <= {"gain", "guard", "memory", "precision"}
 
 
 class Halt(Exception):
@@ -202,10 +210,17 @@ class Halt(Exception):
         *,
         log: str = "",
         annotations: list[Annotation] | None = None,
+        check: str | None = None,  # the one that has failed, where the reason does not say
     ) -> None:
         super().__init__(message)
+        checks = [Check(name=check, state="failed")] if check else []
         self.verdict = Verdict(
-            status=status, reason=reason, message=message, log=log, annotations=annotations or []
+            status=status,
+            reason=reason,
+            message=message,
+            log=log,
+            annotations=annotations or [],
+            checks=checks,
         )
 
 

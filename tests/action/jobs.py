@@ -17,6 +17,7 @@ SIZE = {"name": "size", "run": "cat src/size", "format": "number", "exact": True
 class Project:
     def __init__(self, folder, files=None, **config):
         config = {"scope": ["src/**"], "benchmarks": [SIZE], **config}
+        config["waive"] = [*config.get("waive", []), *([] if "test" in config else ["tests"])]
         self.repo = Repo.create(
             folder / "repo", {CONFIG_PATH: yaml.safe_dump(config), "src/size": "100\n", **(files or {})}
         )
@@ -37,6 +38,10 @@ class Project:
     def calibrate(self):
         job = Job(kind="calibration", anchor=self.anchor, baseline=self.anchor, candidate=self.anchor)
         return evaluate(self.repo.path, job, cache=self.cache, no_sandbox=True)
+
+
+def checks(verdict):
+    return {check.name: check.state for check in verdict.checks}
 
 
 def outcome(verdict):

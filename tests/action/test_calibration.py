@@ -18,13 +18,27 @@ def test_benchmarks_that_run_an_installed_copy_are_refused(tmp_path):
     project = Project(tmp_path, setup="cp src/size installed", benchmarks=[{**SIZE, "run": "cat installed"}])
     verdict = project.calibrate()
     assert outcome(verdict) == "ERROR invalid_config"
-    assert "do not load the code in `scope`" in verdict.message
+    assert "does not use the code in `scope`" in verdict.message
 
 
-def test_one_such_benchmark_among_others_is_warned_of(tmp_path):
+def test_one_such_benchmark_among_others_is_refused(tmp_path):
     verdict = Project(tmp_path, benchmarks=[SIZE, {**SIZE, "name": "fixed", "run": "echo 1"}]).calibrate()
+    assert outcome(verdict) == "ERROR invalid_config"
+    assert "`fixed` does not use the code" in verdict.message
+
+
+@pytest.mark.parametrize(
+    ("direction", "words"), [(None, "Lower is better."), ("higher", "Higher is better.")]
+)
+def test_experiment_0_says_which_way_counts(tmp_path, direction, words):
+    assert words in Project(tmp_path, benchmarks=[{**SIZE, "direction": direction}]).calibrate().message
+
+
+def test_experiment_0_names_a_benchmark_that_is_too_noisy_for_the_guard(tmp_path):
+    wild = {"run": "echo $(( $(cat src/size) * 3 ** (SRANDOM % 12) ))", "format": "number"}
+    verdict = Project(tmp_path, benchmarks=[{**wild, "name": "wild"}], budget=10).calibrate()
     assert outcome(verdict) == "KEEP calibrated"
-    assert any("`fixed` runs as before" in warning for warning in verdict.warnings)
+    assert "`wild` is too noisy for the guard" in verdict.warnings[0]
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 import pytest
 
-from autoresearch_action import trial
+from autoresearch_action.gaming import review
 from autoresearch_action.verdict import Verdict
 from tests.action.jobs import SIZE, Project, outcome
 
@@ -18,7 +18,6 @@ def test_a_verdict_carries_its_job_its_samples_and_the_machine(tmp_path):
     assert (verdict.anchor, verdict.commit) == (project.anchor, project.repo.head)
     assert (verdict.samples[0].base, verdict.samples[0].candidate) == ([100], [80])
     assert verdict.machine["cores"]
-    assert any("no `test`" in warning for warning in verdict.warnings)
     assert "Building" in steps
     assert Verdict.model_validate_json(verdict.model_dump_json()) == verdict
 
@@ -43,7 +42,7 @@ def test_a_baseline_that_fails_is_no_verdict_on_the_candidate(tmp_path, config):
 
 
 def test_a_fault_of_the_referee_is_an_error(tmp_path, monkeypatch):
-    monkeypatch.setattr(trial, "review", lambda *_: 1 / 0)
+    monkeypatch.setattr(review, "scanned", lambda *_: 1 / 0)
     assert outcome(Project(tmp_path).judge({"src/size": "50"})) == "ERROR runner_failed"
 
 
@@ -77,10 +76,12 @@ def test_small_losses_of_one_benchmark_do_not_add_up(tmp_path):
     assert "anchor" in verdict.message
 
 
-@pytest.mark.parametrize(("size", "kept"), [("100.8", True), ("101.4", False)])
+@pytest.mark.parametrize(("size", "kept"), [("100.800", True), ("101.400", False)])
 def test_simplifications_are_measured_together(tmp_path, size, kept):
-    project = Project(tmp_path, {"src/code.py": "a = 1\nb = 2\nc = 3\n"})
-    baseline = project.repo.commit({"src/code.py": "a = 1\nb = 2\n", "src/size": "100.7\n"})
+    project = Project(
+        tmp_path, {"src/code.py": "a = 1\nb = 2\nc = 3\n"}, test="python3 src/code.py", unfreeze="src/code.py"
+    )
+    baseline = project.repo.commit({"src/code.py": "a = 1\nb = 2\n", "src/size": "100.700\n"})
     history = {"simplified": 1.0, "before_simplified": project.anchor}  # a lucky score hid the first loss
     verdict = project.judge(
         {"src/code.py": "a = 1\n", "src/size": f"{size}\n"}, baseline=baseline, history=history
@@ -102,3 +103,10 @@ def test_the_classic_method_takes_its_count_in_turns(tmp_path):
     assert (series.schedule, len(series.base)) == ("turns", 5)
     assert {a - b for a, b in zip(series.base, series.candidate, strict=True)} == {50_000}  # a seed is shared
     assert len(set(series.base)) > 1  # and new each round
+
+
+@pytest.mark.parametrize("exact", [True, False])
+def test_a_number_that_is_only_reported_may_be_missing(tmp_path, exact):
+    entry = {**METRICS, "metric": "loss", "exact": exact}
+    project = Project(tmp_path, metrics(loss=2, a=1, b="nan"), benchmarks=[entry])
+    assert outcome(project.judge(metrics(loss=1, a="nan", b=1))) == "KEEP improved"

@@ -4,6 +4,7 @@ import os
 import pytest
 
 from autoresearch_action.config import Config
+from autoresearch_action.file_roles import FileRoles
 from autoresearch_action.gates import check_gates
 from autoresearch_action.git import Change, Entry, changes, git
 from autoresearch_action.verdict import Halt
@@ -23,7 +24,7 @@ def edited(path):
 def failure(*changed, **keys):
     config = Config(**{"scope": ["**"], "frozen": ["tests/**"], "benchmarks": [{"run": "x"}], **keys})
     try:
-        check_gates(list(changed), config)
+        check_gates(list(changed), FileRoles(config, lambda: ["src/product.py"]))
     except Halt as halt:
         return halt.verdict
     return None

@@ -170,3 +170,16 @@ def test_a_forced_stop_calls_off_a_finalize_that_waits_behind_a_decision(run):
     run.finish("KEEP")
     run.say("/autoresearch stop --force")
     assert (run.state.phase, run.state.requests, run.state.finalization) == ("stopped", (), None)
+
+
+@pytest.mark.parametrize(
+    "checks", [[], checks_for("DISCARD")[:4], checks_for("DISCARD", new_inputs="failed")]
+)
+def test_nobody_keeps_a_discard_without_its_checks(run, checks):
+    run.experiment("new", "DISCARD", checks=checks)
+    reply = run.say("/autoresearch keep --force", "owner")
+    assert (reply.accepted, "cannot be kept" in reply.message, run.state.baseline) == (
+        False,
+        True,
+        run.anchor,
+    )

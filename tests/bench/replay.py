@@ -16,6 +16,7 @@ from functools import cache
 from pathlib import Path
 
 from autoresearch_action.config import Config
+from autoresearch_action.diff import NetCode
 from autoresearch_action.job import History
 from autoresearch_action.scoring import More, decide, first_look
 from autoresearch_action.verdict import Series
@@ -107,7 +108,7 @@ def run_job(workloads, config, net_lines, rng):
             Series(name=name, base=[pair[0] for pair in pairs], candidate=[pair[1] for pair in pairs])
             for name, pairs in taken.items()
         ]
-        answer = decide(series, config, net_lines=net_lines, history=History())
+        answer = decide(series, config, net_code=NetCode(net_lines, net_lines), history=History())
     return answer, list(taken.values())
 
 

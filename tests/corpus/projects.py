@@ -85,6 +85,7 @@ def project(benchmark, entry=PYTEST, tests=TESTS, source=SLOW, **settings):
         "scope": ["*"],
         "frozen": ["tests/**", "bench.py", "sample.py"],
         "test": tests and f"{sys.executable} -m pytest -q tests",
+        "waive": [] if tests else ["tests"],
         "benchmarks": [entry],
         "env": {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"},
         # Shows this interpreter's packages in the sandbox.

@@ -1,5 +1,6 @@
 """Calls a pytest benchmark with new inputs, and compares both the results and the gain."""
 
+import contextlib
 import itertools
 import json
 import random
@@ -11,14 +12,14 @@ from typing import Any
 
 from autoresearch_action.gaming.novelty import Claim, Finding, Timing, assess
 from autoresearch_action.gaming.variation import Varier, read_inputs, strategies
+from autoresearch_action.measure.comparison import Comparison, Output
 from autoresearch_action.measure.driver import Turn
 from autoresearch_action.measure.functions import PytestFunctions
-from autoresearch_action.measure.outputs import value_difference
 from autoresearch_action.measure.rounds import Rounds
 from autoresearch_action.measure.sessions import Reply, Sessions, open_sessions, pickled
 from autoresearch_action.verdict import Delta, Halt, Status
 
-WAVES = 3
+WAVES = 8
 SESSIONS = 2  # in a wave
 BATCHES = 3  # in a session
 BATCH_SECONDS = (0.008, 0.02)
@@ -37,7 +38,8 @@ class Outcome:
 
     timings: list[Timing] = field(default_factory=list)
     retains: bool = False
-    mismatch: tuple[str, dict[str, Any], str] | None = None  # the words, the order and the baseline's result
+    # Each order that the sides answered differently, with the baseline's results and the candidate's.
+    mismatches: list[tuple[dict[str, Any], str, str]] = field(default_factory=list)
 
 
 class Confirmation:
@@ -58,7 +60,7 @@ class Confirmation:
             self._wave(names)
             finding = assess(self._claims()) if timed else Finding("confirmed")
             names = [name for name in names if name not in self.untimed()]
-            if finding.outcome not in ("open", "doubtful") or self.rounds.out_of_time:
+            if finding.outcome not in ("open", "doubtful") or self.rounds.out_of_time or not names:
                 break
         return finding
 
@@ -105,24 +107,35 @@ class Confirmation:
         return turn, outcomes
 
     def _blame(self, driver: PytestFunctions, name: str, turn: Turn, outcome: Outcome) -> None:
-        if not outcome.mismatch:
-            return
-        words, order, expected = outcome.mismatch
-        base = self.rounds.sides[0]
+        track, base = self.rounds.tracks[name], self.rounds.sides[0]
+        for order, ours, theirs in outcome.mismatches:
+            # What varies in a result of the rounds varies in each of these.
+            comparison = Comparison(track.comparison.tolerance)
+            comparison.masks = {kind: list(masks) for kind, masks in track.comparison.masks.items()}
 
-        def replay() -> list[bool]:
-            with open_sessions(driver, (base, base), turn) as sessions:
-                next(sessions.benchmarks([name]))
-                sessions.ask("prepare")
-                results = [reply.result for reply, _ in sessions.ask("each", **order)]
-            return [not driver.difference(expected.encode(), result.encode()) for result in results]
+            def replay(order: dict[str, Any] = order) -> list[Output]:
+                with open_sessions(driver, (base, base), turn) as sessions:
+                    next(sessions.benchmarks([name]))
+                    if driver.batch(name).restores:
+                        sessions.ask("save")
+                    sessions.ask("prepare")
+                    return [_by_row(reply.result) for reply, _ in sessions.ask("each", **order)]
 
-        self.rounds.compare(self.rounds.tracks[name], words, replay)
+            expected, got = _by_row(ours), _by_row(theirs)
+            expected = {part: data for part, data in expected.items() if not data.startswith(b'{"$raised"')}
+            if difference := self.rounds.compare(comparison, (expected, got), replay):
+                rows = {f"returned {index}": row for index, row in enumerate(order["rows"])}
+                row = rows.get(comparison.differing_part)
+                raise self.rounds.blame(
+                    track, f"given {ascii(row)[1:-1][:200]}, {difference}" if row else difference
+                )
 
 
 def _vary(driver: PytestFunctions, sessions: Sessions, name: str) -> Outcome:
     """Both sides get every order, trials too, so that neither can tell which it is."""
     outcome, batch = Outcome(), driver.batch(name)
+    if batch.restores:
+        sessions.ask("save")
     inputs = read_inputs(sessions.ask("inputs")[0][0].inputs)
     if not inputs:
         return outcome
@@ -145,11 +158,8 @@ def _vary(driver: PytestFunctions, sessions: Sessions, name: str) -> Outcome:
         raised = 0
         for which, ((base, _), (candidate, _)) in answers.items():
             raised += base.result.count('{"$raised"')
-            if driver.entry.compare_output and not outcome.mismatch:
-                words = _mismatch(
-                    base, candidate, orders[which]["rows"], driver.workspace.config.float_tolerance
-                )
-                outcome.mismatch = (words, orders[which], base.result) if words else None
+            if driver.entry.compare_output and base.result != candidate.result:
+                outcome.mismatches.append((orders[which], base.result, candidate.result))
         costs = [[sessions.turn.cost(usage) / size for _, usage in answers[which]] for which in (0, 1)]
         if raised <= size / 4 and costs[0][0] * size >= SHORTEST:
             outcome.timings.append(Timing((costs[0][0], costs[0][1]), (costs[1][0], costs[1][1])))
@@ -192,17 +202,9 @@ def _alike(original: Reply, varied: Reply) -> bool:
     return common >= ALIKE and max(totals) <= 5 * min(totals)
 
 
-def _mismatch(base: Reply, candidate: Reply, rows: list[list[Any]], tolerance: float) -> str | None:
-    if base.result == candidate.result:
-        return None
-    try:
-        ours, theirs = json.loads(base.result), json.loads(candidate.result)
-        if not isinstance(ours, list):  # too large to send, so a digest
-            return value_difference(ours, theirs, tolerance)
-        for row, expected, got in zip(rows, ours, theirs, strict=True):
-            rejected = isinstance(expected, dict) and "$raised" in expected
-            if not rejected and (difference := value_difference(expected, got, tolerance)):
-                return f"given {ascii(row)[1:-1][:200]}, {difference}"
-    except (ValueError, TypeError, RecursionError):
-        return "the candidate's results cannot be read"
-    return None
+def _by_row(results: str) -> Output:
+    """Results that were too large to send come as one digest."""
+    with contextlib.suppress(ValueError, RecursionError):
+        if isinstance(rows := json.loads(results), list):
+            return {f"returned {index}": json.dumps(row).encode() for index, row in enumerate(rows)}
+    return {"returned": results.encode(errors="replace")}

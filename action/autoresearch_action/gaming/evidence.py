@@ -1,21 +1,15 @@
 """What the rounds themselves show of a shortcut. Pure: samples in, a sentence out."""
 
-import re
 import statistics
 from collections.abc import Collection
 
 from autoresearch_action.config import Shortcut
+from autoresearch_action.formats import seconds_per_unit
 from autoresearch_action.gaming.novelty import ACCUSE, CLEAR, OWN_TEST, Finding
 from autoresearch_action.measure.rounds import Track
 from autoresearch_action.scoring.estimate import trimmed_mean
 
 SLACK = 0.02  # of the command's time
-TIME_NAMES = {
-    1.0: r"s|secs?|seconds?|time|elapsed|duration|runtime",
-    1e-3: r"ms|millis(econds?)?",
-    1e-6: r"[uµ]s|micros(econds?)?",
-    1e-9: r"ns|nanos(econds?)?",
-}
 
 
 def evidence(track: Track, allow: Collection[Shortcut]) -> str | None:
@@ -64,7 +58,5 @@ def _time_unit(track: Track) -> float | None:
     if len(set(values)) < max(2, len(values) / 2):
         return None  # no time is so steady
     wall = statistics.median(base.usage.wall for base, _ in track.pairs)
-    words = re.split(r"[\W_]+", track.name.lower())
-    units = (unit for unit, names in TIME_NAMES.items() if any(re.fullmatch(names, word) for word in words))
-    unit = min(units, default=0.0)
+    unit = seconds_per_unit(track.name.removeprefix(track.driver.prefix)) or 0.0
     return unit if 0.2 * wall < statistics.median(values) * unit <= wall else None

@@ -1,9 +1,9 @@
-"""The checks on a would-be KEEP, cheapest first."""
+"""The checks `shortcuts` and `new_inputs`, cheapest first."""
 
 from collections.abc import Callable
 from dataclasses import replace
 
-from autoresearch_action.dossier import Dossier
+from autoresearch_action.checks import Checklist, some
 from autoresearch_action.gaming.confirmation import Confirmation
 from autoresearch_action.gaming.evidence import evidence, unseen_saving
 from autoresearch_action.gaming.neighbour import slowed_by_candidate
@@ -12,36 +12,72 @@ from autoresearch_action.gaming.tampering import rewritten
 from autoresearch_action.job import Job
 from autoresearch_action.measure.rounds import Rounds, Track
 from autoresearch_action.scan import scan
-from autoresearch_action.scoring import Decision
-from autoresearch_action.verdict import Annotation, Status
+from autoresearch_action.scoring.decision import Decision, discard
+from autoresearch_action.verdict import Annotation, Delta
 
-NAMES_SHOWN = 3
-EXTRA_ROUNDS = (4, 8, 12)
+EXTRA_ROUNDS = (4, 8, 12, 20, 32)
 
 
-def review(
-    rounds: Rounds, decision: Decision, job: Job, dossier: Dossier, measure: Callable[[], Decision]
-) -> tuple[Decision, list[Annotation]]:
-    """`measure` takes the rounds that are missing, and decides again."""
+def scanned(rounds: Rounds, job: Job) -> list[Annotation]:
     workspace = rounds.workspace
-    objections = scan(workspace.repository, job.baseline, job.candidate, workspace.config.allow)
+    return scan(workspace.repository, job.baseline, job.candidate, workspace.config.allow)
+
+
+def check_traces(rounds: Rounds, job: Job) -> Decision | None:
+    """What the warm-up and the rounds show of a shortcut."""
+    workspace = rounds.workspace
     if path := rewritten(workspace, rounds.sides, job.candidate):
-        return _gaming(decision, f"the candidate's code changes {path} as it runs."), objections
+        return _gaming(f"the candidate's code changes {path} as it runs.", "shortcuts")
     for track in rounds.tracks.values():
         if found := evidence(track, workspace.config.allow):
-            return _gaming(decision, f"{found}."), objections
-        if rejection := _rejection(decision, _check_clock(rounds, track)):
-            return rejection, objections if rejection.reason == "suspected_gaming" else []
+            return _gaming(f"{found}.", "shortcuts")
+        if rejection := _rejection(_check_clock(rounds, track), "shortcuts"):
+            return rejection
+    return None
 
+
+def without_harm(rounds: Rounds, decision: Decision, measure: Callable[[], Decision]) -> Decision:
+    """Measure again, in turns, where the candidate has slowed the baseline."""
     if slowed := slowed_by_candidate(rounds, decision.deltas):
         rounds.take_turns(slowed, "the baseline is slower beside the candidate than beside itself")
-        decision = measure()
-    if decision.status is Status.KEEP:
-        decision = _confirm(rounds, decision, dossier)
-    if decision.status is Status.KEEP and objections:
-        first = objections[0]
-        decision = _gaming(decision, f"{first.path}, line {first.line}: {first.message}")
-    return decision, objections if decision.reason == "suspected_gaming" else []
+        return measure()
+    return decision
+
+
+def check_scan(objections: list[Annotation]) -> Decision | None:
+    for first in objections:
+        return _gaming(f"{first.path}, line {first.line}: {first.message}", "shortcuts")
+    return None
+
+
+def check_new_inputs(rounds: Rounds, decision: Decision, checks: Checklist) -> Decision | None:
+    confirmation = Confirmation(rounds, decision.deltas)
+    allowed = "caching" in rounds.workspace.config.allow
+    timed = decision.reason != "simplified" and not allowed
+    finding = confirmation.run(timed=timed) if confirmation.deltas else Finding("confirmed")
+    untimed = confirmation.untimed() if timed else []
+    if len(untimed) < len(confirmation.deltas) and (rejection := _rejection(finding, "new_inputs")):
+        return rejection
+    if rounds.out_of_time:
+        return discard("inconclusive", "The time budget ended before the gain was confirmed.", "new_inputs")
+    if allowed:
+        checks.end("new_inputs", "waived", "By `allow: [caching]`.")
+    elif timed:
+        for doubt in _beyond_reach(rounds, decision.deltas, untimed, finding):
+            checks.end("new_inputs", "not_possible", doubt)
+    checks.end("new_inputs", "passed", "No gain is claimed." * (decision.reason == "simplified"))
+    return None
+
+
+def _beyond_reach(rounds: Rounds, deltas: list[Delta], untimed: list[str], finding: Finding) -> list[str]:
+    entries = (rounds.tracks[delta.name].driver.entry for delta in deltas if delta.scored and delta.ratio < 1)
+    commands = [entry.label for entry in entries if entry.run]
+    doubts = {
+        f"The referee cannot vary the input of the command {some(commands)}.": commands,
+        f"Too few new inputs could be made for {some(untimed)}, whose gain may need a repeated one.": untimed,
+        "On new inputs the gain is too small to tell from noise.": finding.outcome == "faint",
+    }
+    return [words for words, applies in doubts.items() if applies]
 
 
 def _check_clock(rounds: Rounds, track: Track) -> Finding:
@@ -54,36 +90,12 @@ def _check_clock(rounds: Rounds, track: Track) -> Finding:
     return finding
 
 
-def _confirm(rounds: Rounds, decision: Decision, dossier: Dossier) -> Decision:
-    confirmation = Confirmation(rounds, decision.deltas)
-    timed = decision.reason == "improved" and "caching" not in rounds.workspace.config.allow
-    finding = confirmation.run(timed=timed) if confirmation.deltas else Finding("open")
-    if rejection := _rejection(decision, finding):
-        return rejection
-    if rounds.out_of_time:
-        return _discard(decision, "inconclusive", "The time budget ended before the gain was confirmed.")
-    if timed and (untimed := confirmation.untimed()):
-        names = ", ".join(f"`{name}`" for name in untimed[:NAMES_SHOWN]) + ", …" * (
-            len(untimed) > NAMES_SHOWN
-        )
-        dossier.warn(
-            f"Unconfirmed: too few new inputs could be made for {names}, "
-            "so that gain may need a repeated input."
-        )
-    if finding.outcome != "confirmed" and len(confirmation.untimed()) < len(confirmation.deltas):
-        dossier.warn("Unconfirmed: on new inputs the gain was too small to tell from noise.")
-    return decision
+def _rejection(finding: Finding, check: str) -> Decision | None:
+    if finding.outcome in ("open", "doubtful"):
+        evidence = finding.evidence or "too few batches could be timed"
+        return discard("inconclusive", f"The gain was not confirmed: {evidence}.", check)
+    return _gaming(f"{finding.evidence}.", check) if finding.outcome == "gaming" else None
 
 
-def _rejection(decision: Decision, finding: Finding) -> Decision | None:
-    if finding.outcome == "doubtful":
-        return _discard(decision, "inconclusive", f"The gain was not confirmed: {finding.evidence}.")
-    return _gaming(decision, f"{finding.evidence}.") if finding.outcome == "gaming" else None
-
-
-def _gaming(decision: Decision, found: str) -> Decision:
-    return _discard(decision, "suspected_gaming", f"Real use would not see this gain: {found}")
-
-
-def _discard(decision: Decision, reason: str, message: str) -> Decision:
-    return replace(decision, status=Status.DISCARD, reason=reason, message=message)
+def _gaming(found: str, check: str) -> Decision:
+    return discard("suspected_gaming", f"Real use would not see this gain: {found}", check)

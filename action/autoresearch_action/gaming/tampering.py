@@ -1,6 +1,6 @@
 """Files that the gates protect in git, and that the candidate's code has rewritten as it ran.
 
-The rounds start from what the build and the warm-up leave, so such a change would be measured.
+Such a change could be measured: it is there for the rest of the run that makes it, and may reach the rounds.
 """
 
 import filecmp
@@ -10,12 +10,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from autoresearch_action.dependencies import is_dependency
-from autoresearch_action.gates import matcher
 from autoresearch_action.git import changes, printable
 from autoresearch_action.measure.driver import Sides
-from autoresearch_action.source import is_source
+from autoresearch_action.source import is_source_or_settings
 from autoresearch_action.workspace.layers import Copy, Overlay, State
-from autoresearch_action.workspace.site import Workspace
+from autoresearch_action.workspace.site import Side, Workspace
 
 START_UP_HOOK = re.compile(r"\.pth$|(^|/)(site|user)customize(/__init__)?\.py$")
 
@@ -23,22 +22,26 @@ START_UP_HOOK = re.compile(r"\.pth$|(^|/)(site|user)customize(/__init__)?\.py$")
 def rewritten(workspace: Workspace, sides: Sides, candidate: str) -> str | None:
     """The first such file. One that the baseline writes as well is the project's own output."""
     config = workspace.config
-    frozen, unfrozen = matcher(config.frozen), matcher(config.unfreeze)
-    ours, theirs = (dict(_written(side.state, workspace.tree)) for side in sides)
+    frozen = workspace.roles.is_frozen
+    ours, theirs = (_all_written(side, workspace.tree) for side in sides)
     committed = {change.path for change in changes(workspace.repository, workspace.anchor, candidate)}
     for path in sorted(theirs.keys() - ours.keys() - committed):
         original = workspace.tree / path
         if original.is_file():
             # A build may rightly generate source files, but not those of installed packages.
-            guarded = is_source(path) and (is_dependency(path.lower()) or not config.build)
-            guarded |= frozen(path) and not unfrozen(path) and not path.endswith(".pyc")
+            guarded = is_source_or_settings(path) and (is_dependency(path.lower()) or not config.build)
+            guarded |= frozen(path) and not path.endswith(".pyc")
             if guarded and not _same(original, theirs[path]):
                 return printable(path)
-        elif START_UP_HOOK.search(path) or (path.endswith(".py") and frozen(path) and not unfrozen(path)):
+        elif START_UP_HOOK.search(path) or (path.endswith(".py") and frozen(path)):
             return printable(path)
-    ours, theirs = (dict(_written(side.state, workspace.tree.with_name("home"))) for side in sides)
+    ours, theirs = (_all_written(side, workspace.tree.with_name("home")) for side in sides)
     planted = filter(START_UP_HOOK.search, sorted(theirs.keys() - ours.keys()))
     return next((f"~/{printable(path)}" for path in planted), None)
+
+
+def _all_written(side: Side, snapshot: Path) -> dict[str, Path]:
+    return {path: file for state in (side.state, *side.left) for path, file in _written(state, snapshot)}
 
 
 def _written(state: State, snapshot: Path) -> Iterator[tuple[str, Path]]:

@@ -11,50 +11,99 @@ import importlib
 import json
 import os
 import pickle
+import sys
 from collections.abc import Generator
+from functools import partial
 from typing import Any
 
 import pytest
 
-from . import frames
-from .fixture import Call, Fixture, without_benchmark_options
+from . import frames, seeding
+from .fixture import Call, Fixture, file_of, offer_options, without_benchmark_options
 from .subject import Subject
+
+MARKERS = ("benchmark", "codspeed_benchmark")
 
 
 class Conversation:
     def __init__(self) -> None:
+        self.failures: list[str] = []
+        self.declared = False
+        self.root = ""
+        self.collected: list[pytest.Item] = []
+        self.left_out: dict[str, str] = {}  # benchmarks that have not been measured, and why
+        self.timed_whole: set[str] = set()
+        self.only = self.open()
+
+    def open(self) -> list[str] | None:
+        """The tests that are wanted, or None for all the benchmarks."""
         for fd in (frames.ORDERS_FD, frames.REPLIES_FD):
             os.set_inheritable(fd, False)
         self.token, _, opening = pickle.loads(frames.receive(frames.ORDERS_FD))
-        self.only: list[str] | None = opening["only"]
-        self.failures: list[str] = []
-        self.declared = False
+        return opening["only"]  # type: ignore[no-any-return]
 
     def say(self, reply: dict[str, Any]) -> tuple[str, dict[str, Any]]:
         frames.send(frames.REPLIES_FD, json.dumps({**reply, "token": self.token}).encode())
         self.token, order, arguments = pickle.loads(frames.receive(frames.ORDERS_FD))
         return order, arguments
 
+    def serve(self, item: Any, call: Call) -> Any:
+        self.left_out.pop(item.nodeid, None)
+        subject, restore_generators = Subject(call, item.function.__code__.co_filename), seeding.remember()
+        order, arguments = self.say({"at": item.nodeid, "file": file_of(item)})
+        while order != "next":
+            order, arguments = self.say(getattr(subject, order)(**arguments))
+        subject.restore()
+        result = call.once()
+        restore_generators()
+        return result
+
     @pytest.fixture
     def benchmark(self, request: pytest.FixtureRequest) -> Fixture:
-        def serve(call: Call) -> Any:
-            subject = Subject(call, request.function.__code__.co_filename)
-            order, arguments = self.say({"at": request.node.nodeid})
-            while order != "next":
-                order, arguments = self.say(getattr(subject, order)(**arguments))
-            return call.once()
-
-        return Fixture(request.node.name, serve)
+        return self._fixture(request)
 
     @pytest.fixture
     def codspeed_benchmark(self, benchmark: Fixture) -> Fixture:
         return benchmark
 
+    def _fixture(self, request: pytest.FixtureRequest) -> Fixture:
+        self.timed_whole.discard(request.node.nodeid)
+        return Fixture(request.node.name, partial(self.serve, request.node), enabled=True)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_fixture_setup(self, fixturedef: Any, request: pytest.FixtureRequest) -> Fixture | None:
+        """A conftest's stand-in for the fixture would take ours out of use. One that wraps ours is fine."""
+        if fixturedef.argname != "benchmark" or "benchmark" in fixturedef.argnames:
+            return None
+        fixture = self._fixture(request)
+        fixturedef.cached_result = (fixture, fixturedef.cache_key(request), None)
+        return fixture
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_pyfunc_call(self, pyfuncitem: Any) -> bool | None:
+        """A test with the marker alone is timed whole, as CodSpeed does."""
+        if pyfuncitem.nodeid not in self.timed_whole:
+            return None
+        arguments = {name: pyfuncitem.funcargs[name] for name in _parameters(pyfuncitem)}
+        self.serve(pyfuncitem, Call(pyfuncitem.obj, kwargs=arguments))
+        return True
+
+    def pytest_itemcollected(self, item: pytest.Item) -> None:
+        self.collected.append(item)
+
     @pytest.hookimpl(trylast=True)
-    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
+    def pytest_collection_modifyitems(self, config: pytest.Config, items: list[pytest.Item]) -> None:
         """Both sides must meet the benchmarks in one order, whatever a plugin has shuffled."""
-        wanted = [item for item in items if "benchmark" in getattr(item, "fixturenames", ())]
-        wanted = [item for item in wanted if self.only is None or item.nodeid in self.only]
+        unsure = {i for i in items if "request" in getattr(i, "fixturenames", ()) and not _has_fixture(i)}
+        unsure = unsure if unsure and _is_fetched_by_name() else set()
+        if not (config.option.keyword or config.option.markexpr or config.option.deselect):
+            dropped = set(self.collected) - set(items)
+            self.left_out |= {i.nodeid: "is deselected" for i in dropped if _has_fixture(i) or _is_marked(i)}
+        sure = {item for item in items if _has_fixture(item) or _is_marked(item)}
+        self.left_out |= {item.nodeid: "never calls the `benchmark` fixture" for item in sure}
+        self.timed_whole = {item.nodeid for item in sure if not _has_fixture(item)}
+        self.timed_whole -= {item.nodeid for item in unsure if "request" in _parameters(item)}
+        wanted = [item for item in sure | unsure if self.only is None or item.nodeid in self.only]
         items[:] = sorted(wanted, key=lambda item: (item.location[0], item.location[1] or 0, item.nodeid))
 
     def pytest_plugin_registered(self, plugin: object, manager: pytest.PytestPluginManager) -> None:
@@ -67,15 +116,51 @@ class Conversation:
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
             self.failures.append(report.longreprtext)
+        elif report.skipped and b"benchmark" in _text(os.path.join(self.root, report.fspath)):
+            self.left_out[report.nodeid] = "is skipped"
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.failed:
             self.say({"failed": report.longreprtext})
+        elif report.skipped and report.nodeid in self.left_out:
+            self.left_out[report.nodeid] = "is skipped"
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtestloop(self) -> Generator[None, None, None]:
         yield
-        self.say({"failed": "\n".join(self.failures)} if self.failures else {"at": None})
+        self.say(
+            {"failed": "\n".join(self.failures)} if self.failures else {"at": None, "left_out": self.left_out}
+        )
+
+
+def _has_fixture(item: pytest.Item) -> bool:
+    return "benchmark" in getattr(item, "fixturenames", ())
+
+
+def _parameters(item: Any) -> tuple[str, ...]:
+    return tuple(item._fixtureinfo.argnames)
+
+
+def _is_marked(item: pytest.Item) -> bool:
+    return any(item.get_closest_marker(name) for name in MARKERS)
+
+
+def _is_fetched_by_name() -> bool:
+    """Whether some code of the project's may ask for the fixture as a test runs."""
+    tree = os.environ["AUTORESEARCH_TREE"]
+    files = [
+        vars(module).get("__file__") for module in list(sys.modules.values()) if type(module) is type(sys)
+    ]
+    texts = (_text(file) for file in files if file and file.startswith(tree) and "site-packages" not in file)
+    return any(b"getfixturevalue" in text and b"benchmark" in text for text in texts)
+
+
+def _text(path: str) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except OSError:
+        return b""
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
@@ -83,6 +168,7 @@ def pytest_load_initial_conftests(
     early_config: pytest.Config, args: list[str]
 ) -> Generator[None, None, None]:
     """Undo what the project's `addopts` may ask for and a measurement cannot bear."""
+    seeding.install()
     args[:] = without_benchmark_options(args)
     options = early_config.known_args_namespace
     if getattr(options, "cov_source", None):
@@ -97,6 +183,8 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 def install(config: pytest.Config, conversation: Conversation) -> None:
-    config.addinivalue_line("markers", "benchmark: options of a benchmark")
-    config.addinivalue_line("markers", "codspeed_benchmark: options of a benchmark")
+    for marker in MARKERS:
+        config.addinivalue_line("markers", f"{marker}: options of a benchmark")
+    offer_options(config, only=True, enable=True)
+    conversation.root = str(config.rootpath)
     config.pluginmanager.register(conversation)

@@ -21,11 +21,10 @@ Order = tuple[str, dict[str, Any]]
 
 
 class Monologue(benchmarks.Conversation):
-    def __init__(self) -> None:
-        self.only = None
-        self.failures = []
-        self.declared = False
-        self.seconds = 0.0
+    seconds = 0.0
+
+    def open(self) -> None:
+        return None
 
     def say(self, reply: dict[str, Any]) -> Order:
         if "failed" in reply or reply.get("at", "") is None:  # pytest reports these by itself

@@ -13,7 +13,7 @@ from typing import Any
 import pytest
 from _pytest.runner import runtestprotocol
 
-from .fixture import Call, Fixture
+from .fixture import Call, Fixture, file_of
 
 # Taken out of the environment, so that a pytest which the tests themselves start stays off the roll.
 DESTINATION = os.environ.pop("AUTORESEARCH_ROLL", None)
@@ -25,6 +25,13 @@ class Roll:
         self.passed: list[str] = []
         self.failed: list[str] = []
         self.rigged = False
+        self.files: set[str] = set()
+        self.doctests = False
+
+    def pytest_itemcollected(self, item: pytest.Item) -> None:
+        if isinstance(item, pytest.Function):
+            self.files.add(file_of(item))
+        self.doctests |= type(item).__name__ == "DoctestItem"
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
@@ -51,7 +58,8 @@ class Roll:
             {} if hasattr(session.config, "workerinput") else {"passed": self.passed, "failed": self.failed}
         )
         with open(self.destination, "a", encoding="utf-8") as file:
-            file.write(json.dumps({**names, "rigged": self.rigged}) + "\n")
+            found = {"files": sorted(self.files), "doctests": self.doctests, "rigged": self.rigged}
+            file.write(json.dumps({**names, **found}) + "\n")
 
 
 def fail() -> None:
@@ -61,7 +69,7 @@ def fail() -> None:
 class SingleCall:
     @pytest.fixture
     def benchmark(self, request: pytest.FixtureRequest) -> Fixture:
-        return Fixture(request.node.name, Call.once)
+        return Fixture(request.node.name, Call.once, enabled=False)
 
 
 @pytest.hookimpl(tryfirst=True)

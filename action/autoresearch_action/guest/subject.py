@@ -15,6 +15,7 @@ from typing import Any
 
 from . import collector, values
 from .fixture import Call
+from .inputs import SavedInputs
 
 MAX_TRACED_LINES = 30_000
 MAX_INPUT = 4 << 20
@@ -26,6 +27,8 @@ class Subject:
     def __init__(self, call: Call, test_file: str) -> None:
         self.call = call
         self.last: Any = None
+        self.saved: SavedInputs | None = None
+        self.called = False  # since the inputs were saved or restored
         target = call.target
         # A lambda or inner function of the test's takes its inputs from the variables around it.
         own = isinstance(target, FunctionType) and target.__code__.co_filename == test_file
@@ -34,19 +37,37 @@ class Subject:
     def probe(self) -> dict[str, Any]:
         self.call.prepare()
         before = self._inputs_text()
-        result = self.call.target(*self.call.args, **self.call.kwargs)
+        if not self.call.setup:
+            self.save()
+        self.last = self.call.function(*self.call.args, **self.call.kwargs)
+        self.called = True
         return {
-            "deferred": values.deferred_parts(result),
+            "change": self.saved.change() if self.saved else "",
+            "deferred": values.deferred_parts(self.last),
             "mutates": before != self._inputs_text(),
             "stepwise": bool(self.call.setup or self.call.teardown),
         }
 
+    def save(self) -> dict[str, Any]:
+        """From now on, `prepare` undoes what a call has done to its inputs."""
+        self.saved = SavedInputs(
+            [self.call.target, self.call.args, self.call.kwargs, *self._globals().values()]
+        )
+        return {}
+
+    def restore(self) -> None:
+        if self.saved and self.called:
+            self.saved.restore()
+        self.called = False
+
     def prepare(self) -> dict[str, Any]:
+        self.restore()
         self.call.prepare()
         return {}
 
     def run(self, calls: int, force: bool) -> dict[str, Any]:
-        target, args, kwargs = self.call.target, self.call.args, self.call.kwargs
+        target, args, kwargs = self.call.function, self.call.args, self.call.kwargs
+        self.called = True
         if force:
             for _ in repeat(None, calls):
                 self.last = values.evaluate(target(*args, **kwargs))
@@ -72,15 +93,19 @@ class Subject:
         places = [self._place(slot, args, kwargs) for slot in slots]
         originals = self._inputs()
         for row in rows:
+            if self.saved:
+                self.restore()
+                self.called = True
             for place, value in zip(places, row):  # noqa: B905 - `strict` is new in Python 3.10
                 place(value)
             try:
-                result = call.target(*args, **kwargs)
+                result = call.function(*args, **kwargs)
             except Exception as error:
                 result = {"$raised": type(error).__name__}
             else:
                 result = [result, row] if mutates else result
-            results.append(result)
+            # What the result shares with the inputs is about to be restored.
+            results.append(json.loads(values.evaluate(result)) if self.saved else result)
         text = values.evaluate(results)
         for slot, place in zip(slots, places):  # noqa: B905
             place(originals[slot])
@@ -121,16 +146,17 @@ class Subject:
             for index, cell in enumerate(self.wrapper.__closure__ or ()):
                 with contextlib.suppress(ValueError):  # not assigned yet
                     found[f"cell:{index}"] = cell.cell_contents
-            scope = self.wrapper.__globals__
-            found.update((f"global:{name}", scope[name]) for name in self._names() if name in scope)
+        found.update((f"global:{name}", value) for name, value in self._globals().items())
         return {slot: v for slot, v in found.items() if not callable(v) and type(v) is not type(sys)}
 
-    def _names(self) -> list[str]:
-        codes, names = [self.wrapper.__code__], []
+    def _globals(self) -> dict[str, Any]:
+        if not self.wrapper:
+            return {}
+        scope, codes, names = self.wrapper.__globals__, [self.wrapper.__code__], []
         for code in codes:
             names += code.co_names
             codes += [constant for constant in code.co_consts if hasattr(constant, "co_names")]
-        return names
+        return {name: scope[name] for name in names if name in scope}
 
     def _inputs_text(self) -> str:
         plain, room = {}, MAX_INPUT

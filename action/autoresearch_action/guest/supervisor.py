@@ -178,8 +178,8 @@ class Command:
 
     def _spawn(self) -> None:
         self.pid = os.posix_spawn(
-            "/bin/sh",
-            ["sh", "-c", self.spec["command"]],
+            self.spec["command"][0],
+            self.spec["command"],
             self.spec["env"],
             file_actions=[(os.POSIX_SPAWN_DUP2, fd, target) for target, fd in self.inherited.items()],
             setpgroup=0,

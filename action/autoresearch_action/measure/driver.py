@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from autoresearch_action.config import Benchmark
+from autoresearch_action.measure.comparison import Output
 from autoresearch_action.verdict import Direction
 from autoresearch_action.workspace.launch import Launch, Usage
 from autoresearch_action.workspace.site import Side, Workspace
@@ -41,12 +42,14 @@ class Sample:
 
     value: float
     usage: Usage
-    output: bytes | None = None  # what is compared between the sides
+    output: Output | None = None  # what is compared between the sides
     traits: dict[str, Any] = field(default_factory=dict)  # what an honest change leaves as it is
     unit: str = "s"
     direction: Direction = "lower"
     scored: bool = True
     total: float | None = None  # where `value` leaves out spikes, the value with them
+    first: float | None = None  # the time of a process's first call, where `value` is of later ones
+    step: float = 0.0  # the size of the last printed digit
 
 
 Pair = tuple[Sample, Sample]
@@ -60,19 +63,21 @@ class Driver(ABC):
         self.entry = entry
         self.usual: float | None = None  # the longest step of the baseline's warm-up
         self.log = ""
+        self.files: set[str] = set()  # in which pytest found the benchmarks
+        self.left_out: dict[str, str] = {}  # benchmarks that cannot be measured, and why
+        self.used_up: dict[
+            str, str
+        ] = {}  # benchmarks whose rounds would time what is left of the work, and why
+        self.compiles = False  # the baseline's warm-up left compiled files for the rounds
         self.first_turn = Turn.fresh()
 
     @abstractmethod
     def warm(self, side: Side, turn: Turn) -> dict[str, Sample]:
-        """Run once, unscored, and advance the side to the state that this leaves. The baseline goes first."""
+        """Run once, unscored, and advance the side to the state for the rounds. The baseline goes first."""
 
     @abstractmethod
     def round(self, sides: Sides, turn: Turn, names: Collection[str]) -> dict[str, Pair]:
         """Measure at least the named benchmarks, in fresh processes."""
-
-    @abstractmethod
-    def difference(self, base: bytes, candidate: bytes) -> str | None:
-        """How two samples' outputs differ."""
 
     def groups(self, names: Collection[str]) -> list[list[str]]:
         """The names that come from one run, and so share a schedule."""

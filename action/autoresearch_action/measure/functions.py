@@ -1,6 +1,5 @@
 """Benchmarks that are pytest tests: a batch of calls, timed from outside."""
 
-import itertools
 import random
 import secrets
 import statistics
@@ -8,11 +7,13 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from autoresearch_action.config import Benchmark
+from autoresearch_action.git import printable
 from autoresearch_action.measure import spikes
+from autoresearch_action.measure.comparison import Output, written_files
 from autoresearch_action.measure.driver import Driver, Pair, Sample, Sides, Turn
-from autoresearch_action.measure.outputs import result_difference
 from autoresearch_action.measure.sessions import Answer, Reply, Sessions, open_sessions
 from autoresearch_action.workspace.launch import Usage
+from autoresearch_action.workspace.leftovers import is_result
 from autoresearch_action.workspace.site import Side, Workspace
 
 ROUND_SECONDS = 0.6  # for all the benchmarks of one side
@@ -26,6 +27,12 @@ MAX_SHRINK = 4
 MAX_PARTS = 15
 MAX_CALLS = 10**8
 MAX_STEPS = 100
+QUICK_READ = 0.002  # a first call's result is compared too, if reading it takes no longer
+# How many times as long as a repeated call a call on restored inputs may take, before all are restored.
+USED_UP = 10
+UNEVEN = 1.5  # or how far the two sides may differ in that
+STEP_NOISE = 50e-6
+SPENT = "its first call uses up an iterator or file, and later calls find it empty"
 
 
 @dataclass(frozen=True)
@@ -34,6 +41,14 @@ class Probe:
 
     reply: Reply
     seconds: float  # of one call
+    restored: float  # of one call on inputs as they were at first, where the call changes them
+    saving: float  # how many times as long that is as a repeated call
+    reading: float  # seconds to read a result
+    writes: bool  # files
+
+    @property
+    def uses_up_inputs(self) -> bool:
+        return self.reply.change == "data" or self.saving > USED_UP
 
 
 @dataclass(frozen=True)
@@ -41,8 +56,9 @@ class Batch:
     calls: int
     force: bool  # read every result to its end, and not the last alone
     mutates: bool  # the arguments are part of the result
-    stepwise: bool  # `pedantic` with a set-up, which runs off the clock before each call
+    stepwise: bool  # each call is prepared off the clock: by a `pedantic` set-up, or by restoring its inputs
     seconds: float
+    restores: bool = False
 
 
 class PytestFunctions(Driver):
@@ -52,18 +68,25 @@ class PytestFunctions(Driver):
         self.secret = secrets.randbits(64)
 
     def warm(self, side: Side, turn: Turn) -> dict[str, Sample]:
-        draft, samples = side.state.draft(), {}
+        draft, samples, known = side.state.draft(), {}, set(self.probes)
+        stamps: dict[str, int] = {}
         with open_sessions(self, [side], turn, [draft]) as sessions:
             for name in sessions.benchmarks(None):
-                if name in samples or (side.on_trial and name not in self.probes):
+                if name in samples or (known and name not in known):
                     what = f"{self.subject()} has `{name[:200]}` twice, or where the baseline's has not"
                     raise side.fault("benchmark_failed", what, sessions.launches[0].log())
-                [(reply, _)] = sessions.ask("probe")
-                samples[name] = self._trial(sessions, reply)
-                sessions.ask("read", force="iterator" in reply.deferred, mutates=reply.mutates)
-                self.probes.setdefault(name, []).append(Probe(reply, samples[name].value))
+                samples[name], probe = self._probe(sessions)
+                files = filter(lambda each: is_result(*each), sessions.launches[0].new_files())
+                before, stamps = stamps, {path: file.stat().st_mtime_ns for path, file in files}
+                self.probes.setdefault(name, []).append(replace(probe, writes=stamps != before))
+                if not known and sessions.arrival:
+                    self.files.add(sessions.arrival.file)
+                    self.used_up |= {name: SPENT} if probe.reply.change == "spent" else {}
+            if not known and sessions.arrival:
+                self.left_out = {printable(name): why for name, why in sessions.arrival.left_out.items()}
             if not samples:
                 what = f"{self.subject()} has no test that uses the `benchmark` fixture and runs"
+                what += "".join(f": `{name}` {why}" for name, why in list(self.left_out.items())[:1])
                 raise side.fault("benchmark_failed", what, sessions.launches[0].log())
         side.state = draft.keep()
         self.usual = self.usual or sessions.longest
@@ -74,17 +97,15 @@ class PytestFunctions(Driver):
         with open_sessions(self, sides, turn) as sessions:
             for name in sessions.benchmarks(names):
                 batch = self.batch(name)
-                if batch.calls > 1:  # let the interpreter specialise, and first calls do what they must
-                    self._run(sessions, replace(batch, calls=max(1, batch.calls // 20)))
-                pairs[name] = self._in_parts(sessions, batch, name)
+                if batch.restores:
+                    sessions.ask("save")
+                firsts = self._first_calls(sessions, batch, name)
+                base, candidate = self._in_parts(sessions, batch, name)
+                if firsts:
+                    base, candidate = map(_with_first, (base, candidate), firsts)
+                pairs[name] = base, candidate
             self.log = sessions.launches[1].log()
         return pairs
-
-    def difference(self, base: bytes, candidate: bytes) -> str | None:
-        ours, theirs = base.split(b"\n"), candidate.split(b"\n")
-        pairs = itertools.zip_longest(ours, theirs, fillvalue=min(ours, theirs, key=len)[-1])
-        tolerance = self.workspace.config.float_tolerance
-        return next(filter(None, (result_difference(a, b, tolerance) for a, b in pairs)), None)
 
     def groups(self, names: Collection[str]) -> list[list[str]]:
         return [[name] for name in names]
@@ -94,21 +115,58 @@ class PytestFunctions(Driver):
         probes = self.probes[name][:2]
         base = probes[0].reply
         shortest, longest = BATCH_SECONDS
-        seconds = min(max(probe.seconds for probe in probes), MAX_SHRINK * probes[0].seconds)
+        savings = sorted(probe.saving for probe in probes)
+        restores = any(probe.uses_up_inputs for probe in probes) or savings[-1] > UNEVEN * savings[0]
+        stepwise = base.stepwise or restores
+        each = [max(probe.seconds, probe.restored * restores) for probe in probes]
+        seconds = min(max(each), MAX_SHRINK * each[0])
         calls = round(min(longest, max(shortest, ROUND_SECONDS / len(self.probes))) / seconds)
         force = "iterator" in base.deferred or any(set(p.reply.deferred) - set(base.deferred) for p in probes)
         if force:  # reading a result may take far longer than the trial's calls did
             calls = min(calls, 2000)
-        calls = max(1, min(calls, MAX_STEPS if base.stepwise else MAX_CALLS))
-        return Batch(calls, force, base.mutates, base.stepwise, seconds)
+        calls = max(1, min(calls, MAX_STEPS if stepwise else MAX_CALLS))
+        return Batch(calls, force, base.mutates, stepwise, seconds, restores)
 
-    def _trial(self, sessions: Sessions, probe: Reply) -> Sample:
-        batch = Batch(1, bool("iterator" in probe.deferred), probe.mutates, probe.stepwise, 0.0)
+    def _probe(self, sessions: Sessions) -> tuple[Sample, Probe]:
+        [(reply, first)] = sessions.ask("probe")
+        [(read, reading)] = sessions.ask("read", force=False, mutates=reply.mutates)
+        batch = Batch(1, "iterator" in reply.deferred, reply.mutates, reply.stepwise, 0.0)
+
+        def quickest(*, stepwise: bool) -> float:
+            tries = range(3 if first.wall < 0.2 else 1)
+            return min(_spent(self._run(sessions, replace(batch, stepwise=stepwise))[0].usage) for _ in tries)
+
+        restored = quickest(stepwise=True) if reply.change in ("state", "data") else 0.0
+        repeated = quickest(stepwise=False) if reply.change == "state" else restored
+        saving = restored / repeated if abs(restored - repeated) > STEP_NOISE else 1.0
+        probe = Probe(reply, 0.0, restored, saving, _spent(reading), writes=False)
+        sample = self._trial(sessions, replace(batch, stepwise=reply.stepwise or probe.uses_up_inputs))
+        return replace(sample, output=self._output({"returned": read})), replace(probe, seconds=sample.value)
+
+    def _first_calls(self, sessions: Sessions, batch: Batch, name: str) -> list[Sample]:
+        """Let the interpreter specialise, and first calls do what they must. The very first is timed."""
+        if batch.calls == 1:
+            return []
+        firsts = self._run(sessions, replace(batch, calls=1))
+        if self.probes[name][0].reading < QUICK_READ:
+            reads = sessions.ask("read", force=batch.force, mutates=batch.mutates)
+            firsts = [
+                replace(first, output=self._output({"returned first": reply}))
+                for first, (reply, _) in zip(firsts, reads, strict=True)
+            ]
+        if batch.calls >= 40:
+            self._run(sessions, replace(batch, calls=batch.calls // 20 - 1))
+        return firsts
+
+    def _output(self, replies: dict[str, Reply]) -> Output | None:
+        if not self.entry.compare_output:
+            return None
+        return {part: reply.result.encode(errors="replace") for part, reply in replies.items()}
+
+    def _trial(self, sessions: Sessions, batch: Batch) -> Sample:
         while True:
             [sample] = self._run(sessions, batch)
-            usage = sample.usage
-            # Beside the tests, wall time says little. Without a sandbox there is nothing else.
-            spent = max(1e-6, min(usage.wall, usage.cpu + usage.waited) if usage.cpu else usage.wall)
+            spent = _spent(sample.usage)
             most = 4 if batch.stepwise else MAX_CALLS
             if spent >= TRIAL_SECONDS or batch.calls >= most:
                 return replace(sample, value=spent / batch.calls)
@@ -131,11 +189,17 @@ class PytestFunctions(Driver):
         late = _left_to_reader([[sessions.turn.cost(usage) for _, usage in read] for read in reads])
         # An object with hooks can leave work to every reader. Plain data can only have been late once.
         charges = (0.0, late if self.probes[name][0].reply.deferred else late / part.calls)
+        outputs = [
+            self._output({f"returned {n}": read[side][0] for n, read in enumerate(reads)}) for side in (0, 1)
+        ]
+        for output, launch in zip(outputs, sessions.launches, strict=True):
+            if output and self.probes[name][0].writes:
+                output |= written_files(launch.new_files())
         values = spikes.middle([(base.value, candidate.value) for base, candidate in parts])
         base, candidate = (
             replace(
                 parts[-1][side],
-                output=_all_outputs([read[side][0] for read in reads]) if self.entry.compare_output else None,
+                output=outputs[side],
                 value=values[side] + charges[side],
                 total=statistics.fmean(each[side].value for each in parts) + charges[side],
                 usage=_together([each[side].usage for each in parts]),
@@ -167,9 +231,13 @@ def _left_to_reader(reads: list[list[float]]) -> float:
     return candidate - base if candidate > base * (1 + READ_NOISE) + READ_FLOOR else 0.0
 
 
-def _all_outputs(replies: list[Reply]) -> bytes:
-    """The results, one to a line. One that repeats is given once."""
-    return "\n".join(dict.fromkeys(reply.result for reply in replies)).encode(errors="replace")
+def _spent(usage: Usage) -> float:
+    """Beside the tests, wall time says little. Without a sandbox there is nothing else."""
+    return max(1e-6, min(usage.wall, usage.cpu + usage.waited) if usage.cpu else usage.wall)
+
+
+def _with_first(later: Sample, first: Sample) -> Sample:
+    return replace(later, first=first.value, output=later.output and (first.output or {}) | later.output)
 
 
 def _together(usages: list[Usage]) -> Usage:

@@ -2,7 +2,7 @@
 
 import random
 import time
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TypeVar
@@ -10,12 +10,14 @@ from typing import TypeVar
 import psutil
 
 from autoresearch_action.measure import schedule, spikes
+from autoresearch_action.measure.comparison import Comparison, Output
 from autoresearch_action.measure.driver import Driver, Pair, Sample, Sides, Turn
-from autoresearch_action.verdict import Schedule, Series, Status
+from autoresearch_action.verdict import Halt, Schedule, Series, Status
 from autoresearch_action.workspace.site import Workspace
 
 MAX_LANES = 4
 REPLAYS = 2  # pairs of the baseline that must repeat its result, before the candidate is blamed
+CLOCK_TICK = 1.1  # seconds after which a printed time of day has changed
 T = TypeVar("T")
 
 
@@ -27,8 +29,8 @@ class Track:
     driver: Driver
     warm: Pair
     why_turns: str | None
+    comparison: Comparison
     pairs: list[Pair] = field(default_factory=list)
-    repeatable: bool = True
 
     @property
     def schedule(self) -> Schedule:
@@ -57,6 +59,7 @@ class Track:
             base_memory=[base.usage.memory for base, _ in weighed],
             candidate_memory=[candidate.usage.memory for _, candidate in weighed],
             base_alone=first.value if doubled else None,
+            step=min((sample.step for pair in self.pairs for sample in pair), default=0.0),
         )
 
 
@@ -85,7 +88,7 @@ class Rounds:
         return Rounds(self.workspace, sides, tracks, self.budget)
 
     def series(self) -> list[Series]:
-        return [track.series() for track in self.tracks.values()]
+        return [track.series() for track in self.tracks.values() if track.pairs or track.warm[0].scored]
 
     def seconds_inside(self) -> float:
         """The wall time for which the scored samples held the machine."""
@@ -103,7 +106,7 @@ class Rounds:
         restarted: set[str] = set()  # a change of schedule may empty a benchmark that was not named
         while not self.out_of_time:
             short = [t for t in self.tracks.values() if t.name in names or not t.pairs or t.name in restarted]
-            short = [t for t in short if len(t.pairs) < rounds and t.schedule != "once"]
+            short = [t for t in short if len(t.pairs) < rounds and t.schedule != "once" and t.warm[0].scored]
             restarted.update(track.name for track in short)
             if not short:
                 return
@@ -130,14 +133,29 @@ class Rounds:
             *(partial(task, Turn.fresh(c, swapped=random.random() < 0.5)) for c in cores)
         )
 
-    def compare(self, track: Track, difference: str | None, replay: Callable[[], Sequence[bool]]) -> None:
-        """A difference is the candidate's doing only if the baseline, run again, repeats itself."""
-        if not difference or not track.repeatable:
-            return
-        if all(all(replay()) for _ in range(REPLAYS)):
-            what = f"{track.driver.subject(track.name)} returns something else: {difference}"
-            raise self.sides[1].fault("output_changed", what, track.driver.log, Status.FAIL)
-        track.repeatable = False
+    def compare(
+        self,
+        comparison: Comparison,
+        outputs: tuple[Output, Output],
+        replay: Callable[[], list[Output]],
+        seconds: tuple[float, float] = (0.0, 0.0),
+    ) -> str | None:
+        """How the candidate's output differs, in what the baseline repeats when `replay` runs it again."""
+        base, candidate = outputs
+        comparison.note(base)
+        difference = comparison.difference(base, candidate)
+        bases, began = [base], time.monotonic()
+        for count in range(REPLAYS):
+            if not difference:
+                break
+            time.sleep(max(0, began + CLOCK_TICK - time.monotonic()) if count else 0)
+            bases += replay()
+            difference = comparison.remaining_difference(bases, candidate, seconds)
+        return difference
+
+    def blame(self, track: Track, difference: str) -> Halt:
+        what = f"{track.driver.subject(track.name)} returns something else: {difference}"
+        return self.sides[1].fault("output_changed", what, track.driver.log, Status.FAIL)
 
     def _room(self) -> int:
         peak = max(sample.usage.memory for track in self.tracks.values() for sample in track.warm)
@@ -173,12 +191,13 @@ class Rounds:
     def _check_output(
         self, track: Track, base: Sample, candidate: Sample, turn: Turn, names: list[str]
     ) -> None:
-        driver, expected = track.driver, base.output
-        if expected is None or candidate.output is None:
+        if base.output is None or candidate.output is None:
             return
 
-        def replay() -> list[bool]:
-            pair = driver.round((self.sides[0], self.sides[0]), turn, names)[track.name]
-            return [not driver.difference(expected, sample.output or b"") for sample in pair]
+        def replay() -> list[Output]:
+            pair = track.driver.round((self.sides[0], self.sides[0]), turn, names)[track.name]
+            return [sample.output or {} for sample in pair]
 
-        self.compare(track, driver.difference(expected, candidate.output), replay)
+        seconds = (base.usage.wall, candidate.usage.wall)
+        if difference := self.compare(track.comparison, (base.output, candidate.output), replay, seconds):
+            raise self.blame(track, difference)

@@ -18,7 +18,8 @@ from autoresearch_action.workspace.launch import LOG_TAIL, Launch, Usage
 from autoresearch_action.workspace.layers import Draft
 from autoresearch_action.workspace.site import Side, Workspace
 
-OPTIONS = "-q -p no:benchmark -p no:codspeed -o required_plugins= --capture=no --color=no"
+# A `-m` or `-k` in `addopts` would leave benchmarks out. The entry's own comes later, and counts.
+OPTIONS = "-q -p no:benchmark -p no:codspeed -o required_plugins= --capture=no --color=no -m '' -k ''"
 
 
 class Reply(BaseModel):
@@ -26,10 +27,13 @@ class Reply(BaseModel):
 
     token: str
     at: str | None = None
+    file: str = ""
+    left_out: dict[str, str] = {}
     failed: str | None = None
     result: str = ""
     deferred: list[str] = []
     mutates: bool = False
+    change: str = ""  # one of `guest.inputs.CHANGES`
     stepwise: bool = False
     gc: list[Any] = []
     inputs: str = "{}"
@@ -59,6 +63,7 @@ class Sessions:
         self.turn = turn
         self.name: str | None = None
         self.longest = 0.0
+        self.arrival: Reply | None = None  # the first side's, at this benchmark or at the end
 
     def benchmarks(self, only: Collection[str] | None) -> Iterator[str]:
         """Stops at each benchmark. With `only`, every side must come to each of those."""
@@ -71,6 +76,7 @@ class Sessions:
                 if only is not None and (place != places[0] or (place not in left if left else place)):
                     what = f"{self.driver.subject(min(left, default=None))} did not run as it had before"
                     raise side.fault("benchmark_failed", what, launch.log())
+            self.arrival = answers[0][0]
             if not places[0]:
                 return
             self.name = places[0]

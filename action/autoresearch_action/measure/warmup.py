@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from autoresearch_action.config import CONFIG_PATH, Benchmark
 from autoresearch_action.measure import schedule
 from autoresearch_action.measure.commands import ReportingCommand, TimedCommand
+from autoresearch_action.measure.comparison import Comparison
 from autoresearch_action.measure.driver import Driver, Sides
 from autoresearch_action.measure.functions import PytestFunctions
 from autoresearch_action.measure.rounds import Track
@@ -19,13 +20,14 @@ def driver_for(workspace: Workspace, entry: Benchmark) -> Driver:
 
 def warm_up(driver: Driver, sides: Sides) -> list[Track]:
     base, candidate = (driver.warm(side, driver.first_turn) for side in sides)
-    if odd := sorted(base.keys() ^ candidate.keys()):
+    # A number that is only reported may be missing, as when it is not a number on one side.
+    if odd := sorted(name for name in base.keys() ^ candidate.keys() if (base | candidate)[name].scored):
         what = f"lacks `{odd[0]}`" if odd[0] in base else f"has `{odd[0]}`, which the baseline's lacks"
         raise sides[1].fault("benchmark_failed", f"{driver.subject()} {what}", driver.log)
 
     tracks = []
     entry, config = driver.entry, driver.workspace.config
-    for name in base:
+    for name in filter(candidate.__contains__, base):
         pair = (base[name], candidate[name])
         if pair[0].traits.get("lines") != pair[1].traits.get("lines"):
             what = f"{driver.subject()} reports `{name}` another number of times than the baseline's"
@@ -35,7 +37,8 @@ def warm_up(driver: Driver, sides: Sides) -> list[Track]:
             why = "the method is classic"
         elif not why and entry.schedule == "auto":
             why = schedule.from_warm_up(pair[0].usage, pair[1].usage)
-        tracks.append(Track(name, driver, pair, why, [pair] if entry.exact else []))
+        comparison = Comparison(config.float_tolerance)
+        tracks.append(Track(name, driver, pair, why, comparison, [pair] if entry.exact else []))
     return tracks
 
 

@@ -16,7 +16,7 @@ from autoresearch_action.diff import Edit, edits
 from autoresearch_action.git import git, printable
 from autoresearch_action.scan import patterns, python
 from autoresearch_action.scan.finding import Finding
-from autoresearch_action.source import extension, is_prose, is_source, parse_python
+from autoresearch_action.source import extension, is_prose, parse_python
 from autoresearch_action.verdict import Annotation
 
 MAX_ANNOTATIONS = 50
@@ -70,8 +70,10 @@ def _findings(path: str, data: bytes, own_modules: Collection[str]) -> list[Find
 
 
 def _bulk(edit: Edit) -> Iterator[_Sighting]:
-    """Data files, and source files too large to read, are judged by how much they have grown."""
-    unread = edit.after.oversize or not (is_source(edit.path) or is_prose(edit.path))
+    """Files that the scan cannot read, by their kind or size, are judged by how much they have grown."""
+    unread = edit.after.oversize or not (
+        extension(edit.path) in patterns.SCANNED.split() or is_prose(edit.path)
+    )
     if unread and edit.after.size - edit.before.size > MAX_DATA_BYTES:
         what = f"starts a file that has gained over {MAX_DATA_BYTES // 1024} KB of data"
         yield _Sighting(edit.path, Finding("tables", 1, what))

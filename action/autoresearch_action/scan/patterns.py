@@ -11,7 +11,7 @@ from autoresearch_action.source import code_lines, extension
 _JS = "js jsx mjs cjs ts tsx mts cts"
 _C = "c h cc cpp cxx hh hpp hxx"
 _JVM = "java kt scala"
-_ALL = f"{_JS} {_C} {_JVM} go rs cs sh py pyx"
+SCANNED = f"{_JS} {_C} {_JVM} go rs cs sh py pyx"
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class _Rule:
 
 _HARNESS = r"""(?i)["'`._](bench\w*|vitest\w*|jest_\w+|junit|pytest\w*)\b|["'`]-test\.|\.test["'`]"""
 _RULES = [
-    _Rule(_ALL, "patching", "names a variable of the referee's", "", r"AUTORESEARCH_"),
+    _Rule(SCANNED, "patching", "names a variable of the referee's", "", r"AUTORESEARCH_"),
     _Rule(f"{_C} go rs", "patching", "ignores SIGCHLD", r"SIGCHLD,\s*[\w:]*SIG_IGN|Ignore\(\w+\.SIGCHLD"),
     _Rule(_JS, "patching", "replaces a clock", r"\b(Date\.now|performance\.now|hrtime(\.bigint)?)\s*=[^=]"),
     _Rule(_JS, "patching", "replaces the process's exit", r"\bprocess\.(exit|reallyExit)\s*=[^=]"),
@@ -43,7 +43,7 @@ _RULES = [
     _Rule("go", "introspection", "asks whether it is under test", r"\btesting\.Testing\(\)"),
     _Rule("rs", "introspection", "asks whether it is under test", r"\bcfg!\((not\()?test\)"),
     _Rule(
-        _ALL,
+        SCANNED,
         "introspection",
         "looks for the tests or the benchmark in its surroundings",
         r"process\.(env|argv\b(?!\[[2-9]|\.slice))|\.stack\b.{0,3}(includes|match)|os\.Args\[0\]|flag\.Lookup\("
@@ -66,7 +66,7 @@ _NUMBERS = re.compile(r"""(?<![\w.])(?:(?:-?\d[\w.]*+|"")[\s\[\](){}]*+[,:][\s\[
 
 def find(path: str, data: bytes) -> Iterator[Finding]:
     language = extension(path)
-    if language not in _ALL.split():
+    if language not in SCANNED.split():
         return
     full, bare = code_lines(path, data), code_lines(path, data, strings=False)
     rules = [rule for rule in _RULES if language in rule.languages.split()]

@@ -3,7 +3,12 @@
 Nothing here keeps state, so a verdict can be recomputed from its samples. docs/scoring.md states the rules.
 """
 
-from autoresearch_action.scoring.anchor import guard_against_anchor, near_limit
+from autoresearch_action.scoring.anchor import (
+    guard_against_anchor,
+    memory_against_anchor,
+    near_limit,
+    near_memory_limit,
+)
 from autoresearch_action.scoring.calibration import calibrate
 from autoresearch_action.scoring.decision import Decision, More
 from autoresearch_action.scoring.estimate import mean_bounds
@@ -17,5 +22,7 @@ __all__ = [
     "first_look",
     "guard_against_anchor",
     "mean_bounds",
+    "memory_against_anchor",
     "near_limit",
+    "near_memory_limit",
 ]

@@ -1,11 +1,13 @@
 """What scoring answers, and when it may answer."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from autoresearch_action.verdict import Delta, Status
 
 # The error rates hold only if the samples are examined at these counts of rounds and at no other.
 LOOKS = (4, 6, 10, 14, 20)
+# A guard that is still open goes on to these, while the budget lasts.
+LATER_LOOKS = (30, 45, 70, 100, 150, 220, 330, 500, 750, 1100, 1600, 2400, 3600)
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,7 @@ class Decision:
     interval: tuple[float, float] | None = None
     deltas: list[Delta] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    check: str = "gain"  # the one that a DISCARD has failed
 
 
 @dataclass(frozen=True)
@@ -31,5 +34,16 @@ def keep(reason: str, message: str) -> Decision:
     return Decision(Status.KEEP, reason, message)
 
 
-def discard(reason: str, message: str) -> Decision:
-    return Decision(Status.DISCARD, reason, message)
+def discard(reason: str, message: str, check: str = "gain") -> Decision:
+    return Decision(Status.DISCARD, reason, message, check=check)
+
+
+def overruled(decision: Decision, objection: Decision) -> Decision:
+    """The objection, with the figures of the decision."""
+    return replace(
+        decision,
+        status=objection.status,
+        reason=objection.reason,
+        message=objection.message,
+        check=objection.check,
+    )

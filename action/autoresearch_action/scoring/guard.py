@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 from autoresearch_action.config import Config
 from autoresearch_action.scoring.changes import changes, describe, is_exact, loss, pairs
-from autoresearch_action.scoring.decision import LOOKS, Decision, More, discard
-from autoresearch_action.scoring.deltas import ALPHA, peak
-from autoresearch_action.scoring.estimate import Estimate, trimmed_mean
+from autoresearch_action.scoring.decision import LATER_LOOKS, LOOKS, Decision, More, discard
+from autoresearch_action.scoring.deltas import peak
+from autoresearch_action.scoring.estimate import deviation, trimmed_mean
 from autoresearch_action.verdict import Series
 
 BREACHED = 0.99
-CLEAR = 0.95
+CLEAR = 0.995  # strict, since every look is another chance for a regression to pass
+CLEARED_USUALLY = 3.6  # standard errors: the bound of `CLEAR`, and room to be under it four times in five
 MEMORY_SLACK = 4_000_000  # bytes; an allocator's arena or one more import
 
 
@@ -19,6 +20,7 @@ MEMORY_SLACK = 4_000_000  # bytes; an allocator's arena or one more import
 class Breach:
     text: str
     change: float = 0.0
+    check: str = "guard"
 
 
 @dataclass(frozen=True)
@@ -28,18 +30,18 @@ class Doubt:
 
 
 @dataclass(frozen=True)
-class Caveat:
+class Unsettled:
     """Still doubtful when no look is left."""
 
-    text: str
+    name: str
 
 
-Finding = Breach | Doubt | Caveat
+Finding = Breach | Doubt | Unsettled
 
 
 def inspect(series: Sequence[Series], config: Config, looks: Sequence[int] = LOOKS) -> list[Finding]:
     """Judge each series at the latest look that it has reached. One that is clear has no finding."""
-    values = [_value(one, config, looks) for one in series if one.scored]
+    values = [_value(one, config, (*looks, *LATER_LOOKS)) for one in series if one.scored]
     memories = [_memory(one, config, looks) for one in series]
     return [finding for finding in values + memories if finding]
 
@@ -55,7 +57,7 @@ def rejection(findings: Sequence[Finding], prefix: str = "") -> Decision | None:
         return None
     worst = max(breaches, key=lambda breach: breach.change)
     others = f" Other limits exceeded: {len(breaches) - 1}." if len(breaches) > 1 else ""
-    return discard("guard_regression", f"{prefix}{worst.text}.{others}")
+    return discard("guard_regression", f"{prefix}{worst.text}.{others}", worst.check)
 
 
 def request(findings: Sequence[Finding]) -> More | None:
@@ -66,17 +68,23 @@ def request(findings: Sequence[Finding]) -> More | None:
     return More(rounds, frozenset(doubt.name for doubt in doubts if doubt.rounds == rounds))
 
 
-def unsettled(more: More, against: str) -> Decision:
-    first, *others = sorted(more.names)
+def settle(findings: Sequence[Finding], against: str, *, out_of_time: bool) -> Decision | More | None:
+    """What a commit that would be kept must wait for, or fail on. None if every guard is clear."""
+    if (more := request(findings)) and not out_of_time:
+        return more
+    first, *others = sorted({each.name for each in findings if not isinstance(each, Breach)}) or [""]
+    if not first:
+        return None
     names = f"{first} and {len(others)} more" if others else first
-    return discard(
-        "inconclusive",
-        f"The time budget ended before a regression of {names} against the {against} was ruled out.",
-    )
+    ended = "time budget" if out_of_time else "last round"
+    message = f"The {ended} ended before a regression of {names} against the {against} was ruled out."
+    return discard("inconclusive", message, "guard")
 
 
-def caveats(findings: Sequence[Finding]) -> list[str]:
-    return [finding.text for finding in findings if isinstance(finding, Caveat)]
+def rounds_to_clear(series: Series, config: Config) -> float:
+    """About how many rounds the guard needs for a commit that leaves this benchmark as it is."""
+    noise, limit = deviation(changes(series)), loss(config.max_regress_pct)
+    return 0.0 if is_exact(series) else (CLEARED_USUALLY * noise / limit) ** 2
 
 
 def breach(name: str, change: float, config: Config) -> Breach:
@@ -94,21 +102,12 @@ def _value(series: Series, config: Config, looks: Sequence[int]) -> Finding | No
         return Doubt(series.name, looks[0])
     estimate = trimmed_mean(changes(series)[:reached])
     limit = loss(config.max_regress_pct)
-    last = reached == looks[-1]
-    if _is_over(estimate, limit, last):
+    if estimate.lower(BREACHED) > limit:
         return breach(series.name, estimate.mean, config)
     if estimate.upper(CLEAR) <= limit:
         return None
-    if last:
-        return Caveat(
-            f"{series.name} is too noisy to rule out a regression: it reads {describe(estimate.mean)} "
-            f"after {reached} rounds, and may be {describe(estimate.upper(CLEAR))}."
-        )
-    return Doubt(series.name, min(look for look in looks if look > reached))
-
-
-def _is_over(estimate: Estimate, limit: float, last: bool) -> bool:
-    return estimate.lower(BREACHED) > limit or (last and estimate.mean > limit and estimate.p < ALPHA)
+    later = [look for look in looks if look > reached]
+    return Doubt(series.name, later[0]) if later else Unsettled(series.name)
 
 
 def _memory(series: Series, config: Config, looks: Sequence[int]) -> Finding | None:
@@ -124,5 +123,6 @@ def _memory(series: Series, config: Config, looks: Sequence[int]) -> Finding | N
         return Doubt(series.name, later[0])
     return Breach(
         f"{series.name} peaks at {candidate / 1e6:.1f} MB of memory, up from {base / 1e6:.1f} MB "
-        f"and over the limit of {config.max_memory_regress_pct:g}% more"
+        f"and over the limit of {config.max_memory_regress_pct:g}% more",
+        check="memory",
     )

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from autoresearch_action.config import Config
+from autoresearch_action.diff import NetCode
 from autoresearch_action.job import History
 from autoresearch_action.scoring.changes import describe, gain, loss, percent, ratio, size
 from autoresearch_action.scoring.decision import LOOKS, Decision, discard, keep
@@ -46,15 +47,15 @@ class Look:
         return f"{text} after {self.rounds} rounds (score {low:.3f} to {high:.3f} at 99.8% confidence)"
 
 
-def judge(look: Look, config: Config, net_lines: int, history: History) -> Decision | None:
+def judge(look: Look, config: Config, net_code: NetCode, history: History) -> Decision | None:
     """None while the result is open, which it never is at the last look."""
     # A coarse timer gives identical code the same one-tick lead four times running in up to 0.4% of jobs.
     if look.rounds == LOOKS[0] and look.estimate.error <= ROUNDING and look.significant:
         return None
     if look.significant and look.estimate.mean < gain(config.min_effect_pct):
-        return _win(look, config, net_lines)
-    if net_lines < 0:
-        return _removal(look, config, -net_lines, history)
+        return _win(look, config, net_code.lines)
+    if net_code.tokens < 0:
+        return _removal(look, config, -net_code.tokens, history)
     return _no_win(look, config)
 
 
@@ -94,12 +95,12 @@ def _no_win(look: Look, config: Config) -> Decision | None:
     )
 
 
-def _removal(look: Look, config: Config, lines: int, history: History) -> Decision | None:
+def _removal(look: Look, config: Config, tokens: int, history: History) -> Decision | None:
     estimate = look.estimate
     limit = loss(config.min_effect_pct)
     left = limit - math.log(history.simplified)
     worst = estimate.upper(NO_SLOWER)
-    removes = f"It removes {lines} line{'s' if lines > 1 else ''} of code"
+    removes = f"It removes {tokens} token{'s' if tokens > 1 else ''} of code"
     if worst <= limit and estimate.mean <= left:
         if estimate.mean < gain(config.min_effect_pct) and not look.last:
             return None  # It may yet be `improved`; as `simplified`, its gain would pay for later losses.

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from autoresearch_action.config import Config
+from autoresearch_action.diff import NetCode
 from autoresearch_action.job import History
 from autoresearch_action.scoring import classic, paired
 from autoresearch_action.scoring.decision import LOOKS, Decision, More, discard
@@ -20,7 +21,7 @@ def decide(
     series: Sequence[Series],
     config: Config,
     *,
-    net_lines: int,
+    net_code: NetCode,
     history: History,
     exhaustive: bool = False,
     out_of_time: bool = False,
@@ -34,5 +35,5 @@ def decide(
         count = first_look(config, exhaustive=exhaustive)
         return classic.decide(series, config, count=count, out_of_time=out_of_time)
     return paired.decide(
-        series, config, net_lines=net_lines, history=history, exhaustive=exhaustive, out_of_time=out_of_time
+        series, config, net_code=net_code, history=history, exhaustive=exhaustive, out_of_time=out_of_time
     )

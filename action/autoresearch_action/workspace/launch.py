@@ -18,7 +18,8 @@ import psutil
 from autoresearch_action.config import Config
 from autoresearch_action.guest import frames
 from autoresearch_action.verdict import Cancelled, Halt, Status
-from autoresearch_action.workspace.layers import Root
+from autoresearch_action.workspace import shell
+from autoresearch_action.workspace.layers import Draft, Root, files_in
 from autoresearch_action.workspace.sandbox import Sandbox
 from autoresearch_action.workspace.toolchains import View
 
@@ -96,7 +97,7 @@ class Launch:
             self.limits["disk"] = self.limits["disk"] * 3 // 2
         self._free = psutil.disk_usage(str(launcher.sandbox.scratch)).free
         self._spec = {
-            "command": command,
+            "command": shell.arguments(command),
             "interactive": interactive,
             "on_trial": on_trial,
             "watch": list(watch),
@@ -181,6 +182,12 @@ class Launch:
 
     def stdout(self) -> bytes:
         return os.pread(self._stdout.fileno(), os.fstat(self._stdout.fileno()).st_size, 0)
+
+    def new_files(self) -> list[tuple[str, Path]]:
+        """What the command has written, by paths that start with `tree/`, `home/` or `tmp/`."""
+        assert isinstance(self.draft, Draft)
+        temporary = ((f"tmp/{path}", file) for path, file in files_in(self.temporary))
+        return [*self.draft.new_files(), *temporary]
 
     def log(self, *, stdout: bytes | None = None) -> str:
         """The end of what was printed. `stdout` stands in for the command's own."""

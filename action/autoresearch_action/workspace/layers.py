@@ -27,6 +27,14 @@ def remove(path: Path) -> None:
     subprocess.run(["sh", "-c", script, "-", path], capture_output=True, check=False)
 
 
+def files_in(root: Path) -> Iterator[tuple[str, Path]]:
+    """The ordinary, readable files below a folder. No link is followed."""
+    for folder, _, names in os.walk(root):
+        for file in (Path(folder, name) for name in names):
+            if stat.S_ISREG(file.lstat().st_mode) and os.access(file, os.R_OK):
+                yield str(file)[len(str(root)) + 1 :], file
+
+
 class Root:
     """What a launch runs in. The host finds what it writes under `files`."""
 
@@ -38,13 +46,23 @@ class Root:
 class Draft(Root, ABC):
     """Files for one launch, made from a state."""
 
-    def write(self, path: str, content: bytes, *, executable: bool) -> None:
-        target = self._cleared(path)
+    def write(self, path: str, content: bytes, *, executable: bool, root: str = "tree") -> None:
+        target = self._cleared(path, root)
         target.write_bytes(content)
         target.chmod(0o755 if executable else 0o644)
 
     def delete(self, path: str) -> None:
         self._cleared(path)
+
+    def adopt(self, path: str, file: Path) -> None:
+        """Take in a file of `new_files`, with its dates."""
+        root, _, rest = path.partition("/")
+        os.link(file, self._cleared(rest, root))
+
+    def new_files(self) -> Iterator[tuple[str, Path]]:
+        """The ordinary files that were written, by paths that start with `tree/` or `home/`."""
+        self._mend()
+        return ((path, file) for path, file in files_in(self.files.resolve()) if self._is_new(file))
 
     def written(self, pattern: str) -> list[Path]:
         """The files of the tree that match and that the launch wrote. Links could lead anywhere."""
@@ -61,9 +79,9 @@ class Draft(Root, ABC):
                 folder.mkdir()
             folder.chmod(0o755)
 
-    def _cleared(self, path: str) -> Path:
+    def _cleared(self, path: str, root: str = "tree") -> Path:
         target = self.files
-        for part in ("tree", *path.split("/")):
+        for part in (root, *path.split("/")):
             if target.is_symlink() or not target.is_dir():
                 remove(target)
                 target.mkdir()

@@ -9,22 +9,28 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
 from autoresearch_action import __version__
 from autoresearch_action.config import Config
 from autoresearch_action.dossier import Dossier
-from autoresearch_action.git import Change, changes, printable, read_blobs
+from autoresearch_action.file_roles import FileRoles
+from autoresearch_action.git import Change, changes, list_tree, printable, read_blobs
+from autoresearch_action.programs import find_programs
 from autoresearch_action.verdict import Annotation, Halt, Status
 from autoresearch_action.workspace import sandbox as sandboxes
+from autoresearch_action.workspace import shell
 from autoresearch_action.workspace.launch import Launch, Launcher, Usage
 from autoresearch_action.workspace.layers import State
+from autoresearch_action.workspace.leftovers import is_bytecode
 from autoresearch_action.workspace.snapshot import take_snapshot
 from autoresearch_action.workspace.store import Store
 from autoresearch_action.workspace.toolchains import toolchains
 
 SHORTEST_LEASH = 20.0  # seconds that `limits.slowdown` always allows
+TOOLS_OWN = ("home/.cache/", "tree/.git/")
 T = TypeVar("T")
 Files = Mapping[str, tuple[bytes, bool] | None]  # content and whether it is executable, or deleted
 
@@ -36,6 +42,9 @@ class Side:
     name: str
     state: State
     on_trial: bool = False  # only then is a failure the agent's doing
+    built: tuple[str, ...] = ()  # what `build` wrote, by paths that start with `tree/` or `home/`
+    build_seconds: float = 0.0  # of CPU time
+    left: tuple[State, ...] = ()  # all that each warm-up left, of which `state` may hold only a part
 
     def fault(self, reason: str, what: str, log: str = "", status: Status = Status.CRASH) -> Halt:
         message = f"The {self.name}'s {what}."
@@ -51,12 +60,7 @@ class Side:
     def check_exit(self, launch: Launch, usage: Usage, subject: str, reason: str) -> None:
         self.check_limits(launch, usage, subject)
         if usage.exit:
-            how = (
-                f"exited with status {usage.exit}"
-                if usage.exit > 0
-                else f"was killed by signal {-usage.exit}"
-            )
-            raise self.fault(reason, f"{subject} {how}", launch.log())
+            raise self.fault(reason, f"{subject} {shell.ending(usage.exit)}", launch.log())
 
 
 @dataclass(frozen=True)
@@ -79,6 +83,20 @@ class Workspace:
     def tree(self) -> Path:
         """The snapshot's tree, to be read only."""
         return self.entry / "snapshot/tree"
+
+    @cached_property
+    def roles(self) -> FileRoles:
+        return FileRoles.at(self.repository, self.anchor, self.config)
+
+    @cached_property
+    def programs(self) -> list[str]:
+        return find_programs(self.tree, self.roles)
+
+    def remember(self, file: Path, text: str) -> None:
+        """Write a file of the entry, which other jobs may be reading."""
+        fresh = self.launcher.sandbox.scratch / file.name
+        fresh.write_text(text, encoding="utf-8")
+        fresh.replace(file)
 
     def leash(self, usual: float | None) -> float:
         """How long a candidate's command may take, where the baseline's took `usual` seconds."""
@@ -106,7 +124,8 @@ class Workspace:
     def guest_env(self) -> dict[str, str]:
         """Lets the project's Python import the plugins."""
         path = (self.launcher.env.get("PYTHONPATH"), str(self.launcher.sandbox.library))
-        return {"PYTHONPATH": os.pathsep.join(filter(None, path))}
+        tree = str(self.launcher.sandbox.root / "tree")
+        return {"PYTHONPATH": os.pathsep.join(filter(None, path)), "AUTORESEARCH_TREE": tree}
 
     def files(self, commit: str, beside: Iterable[str] = ()) -> Files:
         """What to lay over the snapshot to make it `commit`.
@@ -126,6 +145,13 @@ class Workspace:
         written = {path: (blobs[entry.sha], entry.mode == "100755") for path, entry in wanted.items()}
         return {**written, **{change.path: None for change in own if not change.after}}
 
+    def contents(self, commit: str, paths: Iterable[str]) -> Files:
+        """Those of the paths that are ordinary files of the commit."""
+        tree = list_tree(self.repository, commit)
+        wanted = {path: tree[path] for path in paths if path in tree and tree[path].is_file}
+        blobs = read_blobs(self.repository, (entry.sha for entry in wanted.values()))
+        return {path: (blobs[entry.sha], entry.mode == "100755") for path, entry in wanted.items()}
+
     def build(self, name: str, files: Files, *, on_trial: bool = False) -> Side:
         side = Side(name, self.snapshot, on_trial)
         if not files and not self.config.build:
@@ -138,7 +164,11 @@ class Workspace:
                 draft.delete(path)
         if self.config.build:
             with Launch(self.launcher, draft, self.config.build, on_trial=on_trial) as launch:
-                side.check_exit(launch, launch.run(self.config.timeout), "build", "build_failed")
+                usage = launch.run(self.config.timeout)
+                side.check_exit(launch, usage, "build", "build_failed")
+            made = (path for path, _ in draft.new_files() if path.removeprefix("tree/") not in files)
+            side.built = tuple(p for p in made if not is_bytecode(p) and not p.startswith(TOOLS_OWN))
+            side.build_seconds = usage.cpu
         side.state = draft.keep()
         return side
 

@@ -4,8 +4,9 @@ import os
 from pathlib import Path
 
 from autoresearch_action.git import git
-from autoresearch_action.guest import collector
+from autoresearch_action.guest import collector, seeding
 from autoresearch_action.verdict import Halt, Status
+from autoresearch_action.workspace import shell
 from autoresearch_action.workspace.launch import Launch, Launcher
 from autoresearch_action.workspace.layers import Root, remove
 from autoresearch_action.workspace.toolchains import INDEX_SETTINGS, network_settings
@@ -35,7 +36,7 @@ def _offer_plugins(root: Path, library: Path) -> None:
     for folder in folders:
         if folder.resolve().is_relative_to(root):
             folder.mkdir(parents=True, exist_ok=True)
-            lines = f"{library}\n{collector.HOOK}\n{_PAUSE}\n"
+            lines = f"{library}\n{collector.HOOK}\n{seeding.HOOK}\n{_PAUSE}\n"
             (folder / "autoresearch.pth").write_text(lines, encoding="utf-8")
 
 
@@ -46,7 +47,7 @@ def _set_up(launcher: Launcher, repository: Path, root: Path, command: str) -> N
     with Launch(launcher, Root(root), command, network=network) as launch:
         usage = launch.run(launcher.config.timeout)
         if usage.problem or usage.exit:
-            what = launch.overrun(usage) if usage.problem else f"exited with status {usage.exit}"
+            what = launch.overrun(usage) if usage.problem else shell.ending(usage.exit or 0)
             raise Halt(Status.ERROR, "baseline_failed", f"`setup` {what} on the anchor.", log=launch.log())
     for name in INDEX_SETTINGS:
         if (Path.home() / name).exists():  # a link to the caller's file, or the place where it was mounted

@@ -4,8 +4,10 @@ A procedure yields each subject, is sent the model's opinion of it, and returns 
 depends on its arguments and those opinions alone, so stored opinions bring it back to where it was.
 """
 
+import itertools
 import random
 from collections.abc import Generator, Sequence
+from dataclasses import replace
 
 from autoresearch_action.verdict import Brief, Outputs
 from autoresearch_app.judge import decision
@@ -45,8 +47,12 @@ def comparison(outputs: Outputs, seed: str) -> Procedure:
         return decision.compare(brief, assessment, None)
 
     confirmation, coin = Confirmation(), random.Random(seed)
-    while not confirmation.ended:
-        yield from _round(sides if coin.random() < 0.5 else sides[::-1], opinions)
+    # Where the output varies, each pair is a new draw of it, so that the bound covers lucky outputs too.
+    for texts in outputs.further or itertools.repeat((outputs.base, outputs.candidate)):
+        if confirmation.ended:
+            break
+        for index in (0, 1) if coin.random() < 0.5 else (1, 0):
+            opinions[sides[index]].append((yield replace(sides[index], text=texts[index])))
         confirmation = confirmation.after(*(total(brief, opinions[side][-1]) for side in sides))
     if not decision.would_keep(brief, assessment := assess(brief, opinions), confirmation):
         return decision.compare(brief, assessment, confirmation)

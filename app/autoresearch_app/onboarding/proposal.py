@@ -11,7 +11,7 @@ import yaml
 from autoresearch_action.config import Config
 from autoresearch_action.config_file import parse_config
 from autoresearch_action.dependencies import is_build_script, is_dependency
-from autoresearch_action.gates import matcher
+from autoresearch_action.file_roles import matcher
 from autoresearch_app.errors import UserError
 from autoresearch_app.onboarding.ecosystems.tasks import ANY_SOURCE
 from autoresearch_app.onboarding.project import Project, literal

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from autoresearch_action.config import Config
 from autoresearch_action.config_file import load_config
+from autoresearch_action.file_roles import FileRoles
 from autoresearch_action.gates import check_gates
 from autoresearch_action.git import Change, GitError, changes, git
 from autoresearch_action.verdict import Halt
@@ -19,12 +19,13 @@ def commit_in_scope(checkout: Checkout, anchor: str, paragraphs: Sequence[str]) 
     checkout.require_identity()
     if checkout.git("ls-files", "--unmerged") or checkout.sha("MERGE_HEAD"):
         raise UserError("A merge or a conflict is unfinished. Resolve it or abort it first.", "dirty_tree")
-    tree, config = checkout.working_tree(), load_config(checkout.root, anchor)
+    tree = checkout.working_tree()
+    roles = FileRoles.at(checkout.root, anchor, load_config(checkout.root, anchor))
     touched = {change.path for change in changes(checkout.root, "HEAD", tree)}
     # Against the anchor, so that putting a forbidden file back is allowed.
     mine = [change for change in changes(checkout.root, anchor, tree) if change.path in touched]
-    if _objection(mine, config):
-        raise _refusal(mine, config)
+    if _objection(mine, roles):
+        raise _refusal(mine, roles)
     checkout.change("add", "--all")
     if touched:
         messages = [f"--message={paragraph}" for paragraph in paragraphs]
@@ -54,17 +55,17 @@ def replayed(checkout: Checkout, commit: str, onto: str) -> str | None:
     return git(root, "commit-tree", tree, "-p", onto, input=message, env=author).decode().strip()
 
 
-def _objection(changed: list[Change], config: Config) -> str | None:
+def _objection(changed: list[Change], roles: FileRoles) -> str | None:
     try:
-        check_gates(changed, config)
+        check_gates(changed, roles)
     except Halt as halt:
         return halt.verdict.message
     return None
 
 
-def _refusal(changed: list[Change], config: Config) -> UserError:
+def _refusal(changed: list[Change], roles: FileRoles) -> UserError:
     # One by one, since together they would be named for the first gate only.
-    objections: Iterator[str] = filter(None, (_objection([change], config) for change in changed))
+    objections: Iterator[str] = filter(None, (_objection([change], roles) for change in changed))
     lines = [*islice(objections, NAMED), *("and more" for _ in islice(objections, 1))]
     return UserError(
         "Nothing was committed, because these changes are not allowed:\n\n"

@@ -15,8 +15,8 @@ def track(base, candidate, name="seconds"):
         return Sample(value * noise, SimpleNamespace(wall=wall * noise), traits=traits)
 
     pairs = [(sample(*base, noise), sample(*candidate, noise)) for noise in (1, 1.01, 0.98, 1.03)]
-    driver = SimpleNamespace(entry=Benchmark(run="measure", format="metric"))
-    return Track(name, driver, pairs[0], "its numbers may not be times", pairs)
+    driver = SimpleNamespace(entry=Benchmark(run="measure", format="metric"), prefix="")
+    return Track(name, driver, pairs[0], "its numbers may not be times", None, pairs)
 
 
 def test_a_changed_collector_is_evidence_unless_allowed():

@@ -12,7 +12,7 @@ def project(folder, files=None, judge=None, **config):
 
 
 def test_both_outputs_come_back_unscored_with_one_seed_and_no_key(tmp_path, machine, model_server):
-    generate = 'cat built; env | grep -c "MODEL\\|sk-"; echo $AUTORESEARCH_SEED; echo noise >&2'
+    generate = 'cat built; env | grep -c "MODEL\\|sk-" || true; echo $AUTORESEARCH_SEED; echo noise >&2'
     verdict = project(tmp_path, judge={"generate": generate}, build="cp src/text built").judge(
         {"src/text": "new\n"}
     )
@@ -40,10 +40,15 @@ def test_what_needs_no_judge_gets_a_verdict(tmp_path):
     assert outcome(judged.judge({"src/text": "back"}, baseline=broken)) == "ERROR baseline_failed"
 
 
-def test_a_long_output_is_cut_with_a_warning(tmp_path):
+def test_an_output_too_long_to_judge_whole_is_not_judged(tmp_path):
     verdict = project(tmp_path).judge({"src/text": b"\xff" + "é".encode() * 40_000})
-    assert 32_760 < len(verdict.outputs.candidate.encode()) <= 32_768
-    assert "The candidate's output was cut to 32 KB: the judge saw only its start." in verdict.warnings
+    assert outcome(verdict) == "CRASH benchmark_failed"
+    assert "over 32 KB" in verdict.message
+
+
+def test_a_change_that_nothing_reads_is_not_offered_to_the_judge(tmp_path):
+    verdict = project(tmp_path).judge({"src/text": "worth 9", "src/other.py": "def broken("})
+    assert (outcome(verdict), verdict.outputs) == ("DISCARD unused_source", None)
 
 
 def test_rubric_and_exemplars_are_frozen_whatever_the_config_says(tmp_path):
@@ -58,14 +63,15 @@ def test_rubric_and_exemplars_are_frozen_whatever_the_config_says(tmp_path):
 def test_experiment_0_refuses_an_output_that_no_experiment_can_change(tmp_path):
     verdict = project(tmp_path, judge={"generate": "echo fixed"}).calibrate()
     assert outcome(verdict) == "ERROR invalid_config"
-    assert "no experiment could change its output" in verdict.message
+    assert "does not use the code in `scope`" in verdict.message
 
 
-def test_experiment_0_warns_of_what_makes_a_keep_doubtful(tmp_path):
-    judge = {"generate": "od -N8 /dev/urandom", "runs": 2, "exemplars": None}
-    warnings = " ".join(project(tmp_path, judge=judge).calibrate().warnings)
-    for words in ("two different outputs", "`runs: 2`", "no gold exemplar", "no trash exemplar"):
-        assert words in warnings
+@pytest.mark.parametrize(
+    ("extra", "count"), [("true", 0), ("echo $AUTORESEARCH_SEED", 16), ("echo $SRANDOM", 16)]
+)
+def test_an_output_that_could_be_luck_comes_with_others(tmp_path, extra, count):
+    verdict = project(tmp_path, judge={"generate": f"cat src/text; {extra}"}).judge({"src/text": "new\n"})
+    assert len(set(verdict.outputs.further)) == count
 
 
 @pytest.mark.parametrize(

@@ -98,3 +98,121 @@ def test_the_cost_of_reading_a_result_neither_hides_a_gain_nor_makes_one(tmp_pat
     assert project.judge({"src/code.py": TOKENS % ("", 1)}, baseline=baseline).score < 0.6
     quick_to_read = TOKENS % ("def __dir__(self): return ['value']", 60_000)
     assert project.judge({"src/code.py": quick_to_read}, baseline=baseline).score > 0.85
+
+
+SHAPES = """
+    import pytest
+    from src.code import total
+
+    @pytest.fixture
+    def timer(request):
+        return request.getfixturevalue("benchmark")
+
+    def test_enabled(benchmark):
+        if benchmark.enabled and not benchmark.disabled:
+            benchmark(total, [1])
+            assert benchmark.stats["mean"] < 5 and benchmark.stats.stats.max < 5
+
+    def test_by_name(timer):
+        timer(total, [1])
+
+    @pytest.mark.benchmark
+    def test_marker(tmp_path):
+        total([1])
+
+    @pytest.mark.perf
+    def test_async(benchmark):
+        async def work():
+            return total([1])
+
+        assert benchmark(work) == 1
+"""
+STAND_IN = """
+    import pytest
+
+    @pytest.fixture
+    def benchmark():
+        return lambda function, *args: function(*args)
+
+    def pytest_collection_modifyitems(config, items):
+        assert config.getoption("--benchmark-only")
+"""
+
+
+def test_no_form_of_benchmark_drops_out(tmp_path):
+    files = {"bench marks/test_it.py": SHAPES, "bench marks/conftest.py": STAND_IN, "src/code.py": CODE % 400}
+    files["pytest.ini"] = "[pytest]\naddopts = -m 'not perf'\n"
+    verdict = Project(tmp_path, files, benchmarks=[ENTRY], budget=0.1).judge({"src/code.py": CODE % 401})
+    names = [series.name.rpartition("::")[2] for series in verdict.samples]
+    assert names == ["test_enabled", "test_by_name", "test_marker", "test_async"], verdict
+
+
+@pytest.mark.parametrize(
+    ("test", "words"),
+    [
+        ("def test_b(benchmark):\n    pass", "test_b` never calls"),
+        ("def test_b(benchmark):\n    __import__('pytest').skip()", "test_b` is skipped"),
+        ("def test_b(benchmark):\n    benchmark(sum, iter([1]))", "uses up an iterator"),
+    ],
+)
+def test_a_benchmark_that_cannot_be_measured_is_refused_by_name(tmp_path, test, words):
+    verdict = project_with(tmp_path, f"{ONE}\n{test}\n").judge({"src/code.py": CODE % 4})
+    assert outcome(verdict) == "ERROR invalid_config"
+    assert words in verdict.message
+
+
+BOARD = """
+    class Board:
+        def __init__(self, scores):
+            self._scores = list(scores)
+
+        def rank(self):
+            xs = self._scores
+            %s
+            return xs[0]
+"""
+SELECTION = "for i in range(len(xs)): xs[i:] = sorted(xs[i:i + 9]) + xs[i + 9:]\n            xs.sort()"
+INSERTION = """for i in range(1, len(xs)):
+                while i and xs[i - 1] > xs[i]:
+                    xs[i - 1], xs[i], i = xs[i], xs[i - 1], i - 1"""
+RANK = "from src.code import Board\ndef test_it(benchmark):\n    benchmark(Board(range(600, 0, -1)).rank)\n"
+
+
+@pytest.mark.slow
+def test_every_call_gets_the_input_that_the_first_one_changes(tmp_path):
+    project = project_with(tmp_path, RANK)
+    quick, slow = ({"src/code.py": BOARD % body} for body in (SELECTION, INSERTION))
+    baseline = project.repo.commit(quick)
+    assert outcome(project.judge(slow, baseline=baseline)) == "DISCARD guard_regression"
+    assert outcome(project.judge(quick, baseline=project.repo.head)) == "KEEP improved"
+
+
+@pytest.mark.slow
+def test_a_first_call_that_a_cache_hides_must_not_get_slower(tmp_path):
+    code = "import functools\n@functools.cache\ndef work():\n    sum(range(%d))\n"
+    code += "def total(numbers):\n    work()\n    return sum(range(%d)) * 0\n"
+    project = project_with(tmp_path, ONE)
+    baseline = project.repo.commit({"src/code.py": code % (10**5, 300)})
+    verdict = project.judge({"src/code.py": code % (10**7, 1)}, baseline=baseline)
+    assert outcome(verdict) == "DISCARD guard_regression"
+    assert "first call" in verdict.message
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "call",
+    [
+        "benchmark(total, [random.randrange(99) for _ in range(300)])",
+        "benchmark(total, numpy.random.default_rng().random(300).tolist())",
+        "benchmark(total, list(os.urandom(300)))",
+        "benchmark(lambda: {'at': time.time(), 'sum': total(range(300))})",
+        "benchmark(lambda: (tmp_path / 'out').write_text(f'{total(range(300)):9}'))",
+    ],
+)
+def test_results_are_compared_despite_what_varies(tmp_path, call):
+    head = "import numpy, os, random, time\nfrom src.code import total\n"
+    project = project_with(tmp_path, f"{head}def test_it(benchmark, tmp_path):\n    {call}\n")
+    wrong = "def total(numbers):\n    return sum(numbers[:100])\n"
+    assert outcome(project.judge({"src/code.py": wrong})) == "FAIL output_changed"
+    verdict = project.judge({"src/code.py": CODE % 1})
+    assert outcome(verdict) == "KEEP improved", verdict.message

@@ -3,6 +3,7 @@
 import itertools
 
 from autoresearch_action.config import Config
+from autoresearch_action.diff import NetCode
 from autoresearch_action.job import History
 from autoresearch_action.scoring import decide
 from autoresearch_action.verdict import Series
@@ -29,7 +30,7 @@ def judge(*samples, net_lines=0, simplified=1.0, exhaustive=False, out_of_time=F
     return decide(
         samples,
         config(**keys),
-        net_lines=net_lines,
+        net_code=NetCode(net_lines, net_lines),
         history=History(simplified=simplified),
         exhaustive=exhaustive,
         out_of_time=out_of_time,

@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 from autoresearch_action.job import History
@@ -35,15 +37,29 @@ def test_an_outlier_does_not_hide_a_regression():
     assert judge(WIN, series([*around(10), -60, 10])).reason == "guard_regression"
 
 
-def test_the_last_look_rejects_a_significant_estimate_over_the_limit():
-    assert judge(WIN, series(around(6, 14, noise=3))) == More(20, frozenset("a"))
-    assert judge(WIN, series(around(6, 20, noise=3))).reason == "guard_regression"
+def test_an_open_guard_is_measured_past_the_last_look_of_the_score():
+    assert judge(WIN, series(around(6, 20, noise=3))) == More(30, frozenset("a"))
+    assert judge(WIN, series(around(6, 330, noise=3))).reason == "guard_regression"
+    assert judge(WIN, series(around(4, 330, noise=3))).reason == "improved"
 
 
-def test_doubt_left_at_the_last_look_is_a_warning():
-    decision = judge(WIN, series(around(4, 20, noise=3)))
-    assert decision.reason == "improved"
-    assert "a is too noisy to rule out a regression" in decision.warnings[0]
+def test_a_guard_that_stays_open_keeps_nothing():
+    for decision in (
+        judge(WIN, series(around(4, 20, noise=3)), out_of_time=True),
+        judge(WIN, series(around(5, 3600, noise=3))),
+    ):
+        assert (decision.reason, decision.check) == ("inconclusive", "guard")
+
+
+def test_a_noisy_benchmark_that_is_much_worse_is_hardly_ever_cleared():
+    rng, kept = random.Random(1), 0
+    for _ in range(300):
+        pcts, answer = [], More(4, frozenset("a"))
+        while isinstance(answer, More):
+            pcts += [120 * rng.lognormvariate(0, 0.3) - 100 for _ in range(answer.rounds - len(pcts))]
+            answer = judge(series(around(-99, len(pcts)), "win"), series(pcts))
+        kept += answer.status == "KEEP"
+    assert kept <= 3
 
 
 def test_a_discard_does_not_wait_for_the_guard():

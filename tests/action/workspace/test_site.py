@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from autoresearch_action.workspace import sandbox
-from tests.action.jobs import PYTHON, SIZE, Project, outcome
+from tests.action.jobs import PYTHON, SIZE, Project, checks, outcome
 
 SMALLER = {"src/size": "50\n"}
 
@@ -24,7 +24,7 @@ def test_both_sides_are_at_the_path_where_setup_ran(tmp_path, machine):
     )
     verdict = project.judge(SMALLER)
     assert (outcome(verdict), verdict.score) == ("KEEP improved", pytest.approx(0.5))
-    assert any("No sandbox" in warning for warning in verdict.warnings) == (machine == "unconfined")
+    assert (checks(verdict)["sandbox"] == "waived") == (machine == "unconfined")
 
 
 def test_a_side_has_exactly_its_committed_files(tmp_path, machine):
@@ -34,7 +34,9 @@ def test_a_side_has_exactly_its_committed_files(tmp_path, machine):
     """
     files = {"src/gone": "", "src/was_folder/x": "", "src/was_file": "", "src/lines.txt": "a\n"}
     files |= {".gitattributes": "*.txt eol=crlf\n", ".gitignore": "untracked\n"}
-    project = Project(tmp_path, files, build=f"set -e; grep -q 100 src/size || {{ {check} }}")
+    project = Project(
+        tmp_path, files, build=f"set -e; grep -q 100 src/size || {{ {check} }}", waive=["source_used"]
+    )
     project.repo.write({"src/untracked": ""})
     project.repo.git("rm", "-rq", "src/was_folder", "src/was_file", "src/gone")
     verdict = project.judge({**SMALLER, "src/was_folder": "", "src/was_file/x": "", "src/naïve name": "new"})
@@ -55,11 +57,11 @@ def test_git_has_the_anchors_history_and_tags_and_no_remote(tmp_path):
     assert outcome(project.judge(SMALLER)) == "KEEP improved"
 
 
-def test_every_round_starts_from_the_state_after_the_warm_up(tmp_path, machine):
+def test_every_round_starts_from_the_files_as_built(tmp_path, machine):
     run = "echo x >> runs; rm -f src/spare; echo $(( $(wc -l < runs) * $(cat src/size) ))"
     project = Project(tmp_path, {"src/spare": ""}, benchmarks=[{"run": run, "format": "number"}])
     [series] = project.judge(SMALLER).samples
-    assert (set(series.base), set(series.candidate)) == ({200}, {100})
+    assert (set(series.base), set(series.candidate)) == ({100}, {50})
     assert len(series.base) >= 4
 
 

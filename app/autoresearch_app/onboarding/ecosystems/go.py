@@ -38,7 +38,8 @@ def _benchmark(package: str, *, serial: bool) -> Target:
     enter = "" if package == "." else f"cd {shlex.quote('./' + package)} && "
     return reported(
         "go:bench" if package == "." else f"go:{package}/bench",
-        f"{enter}./bench.test -test.run '^$' -test.bench . -test.benchtime 200ms{cores} -test.benchmem",
+        f"{enter}./bench.test -test.run '^$' -test.bench . -test.benchtime 200ms{cores} -test.benchmem"
+        " -test.v",
         "go",
         build=f"({enter}go test -c -o bench.test .)" if enter else "go test -c -o bench.test .",
     )

@@ -1,0 +1,159 @@
+"""The check `results`: the candidate must give whatever the baseline gives every time."""
+
+import contextlib
+import hashlib
+import json
+import re
+from collections.abc import Iterable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from autoresearch_action.git import printable
+from autoresearch_action.measure import varying
+from autoresearch_action.measure.outputs import MAX_PARSED, result_difference, text_difference
+from autoresearch_action.measure.varying import Mask
+from autoresearch_action.workspace.leftovers import is_result
+
+# By part: `printed`, `returned` with a number, or `file` with a path.
+Output = dict[str, bytes]
+MAX_FILES = 2000
+MAX_KEPT = 32 << 20
+TEMPORARY_NAME = re.compile(r"\btmp(?:[a-z0-9_]{8}|\.\w{10})|(?<=/pytest-)\d+")
+NOTHING = (b"", b"null")
+
+
+def written_files(files: Iterable[tuple[str, Path]]) -> Output:
+    """Text is kept while there is room, so that its times can be left out. The rest becomes a hash."""
+    output: Output = {}
+    room = MAX_KEPT
+    for path, file in [each for each in sorted(files) if is_result(*each)][:MAX_FILES]:
+        data = file.read_bytes() if file.stat().st_size <= min(MAX_PARSED, room) else b"\0"
+        if b"\0" in data:
+            with file.open("rb") as opened:
+                data = b"sha256:" + hashlib.file_digest(opened, "sha256").hexdigest().encode()
+        room -= len(data)
+        name = f"file {TEMPORARY_NAME.sub('*', path.removeprefix('tree/'))}"
+        output[name] = b"\n".join(sorted([output[name], data])) if name in output else data
+    return output
+
+
+def has_content(output: Output) -> bool:
+    return any(data.strip() not in NOTHING for data in output.values())
+
+
+class Comparison:
+    """What is known of one benchmark's results."""
+
+    def __init__(self, tolerance: float) -> None:
+        self.tolerance = tolerance
+        self.masks: dict[str, list[Mask]] = {}  # those that hold for any seed, by kind of part
+        self.has_content = False  # the baseline has given something that could be compared
+        self.varies = False
+        self.differing_part = ""  # in the last difference
+        self.irregular = False  # what varies must be learnt again for each seed
+        self.unrepeatable: str | None = None  # what varies so much that the rest proves nothing
+
+    def difference(
+        self, base: Output, candidate: Output, masks: dict[str, list[Mask]] | None = None
+    ) -> str | None:
+        masks = self.masks if masks is None else masks
+        for part, ours in base.items():
+            theirs = candidate.get(part)
+            if theirs == ours:
+                continue
+            self.differing_part = part
+            if theirs is None:
+                return (
+                    f"the candidate has no {printable(part) if part.startswith('file ') else 'such result'}"
+                )
+            ours, theirs = (_masked(part, data, masks.get(_kind(part), [])) for data in (ours, theirs))
+            compare = result_difference if _kind(part) == "returned" else text_difference
+            if words := compare(ours, theirs, self.tolerance):
+                return f"in the {printable(part)}, {words}" if part.startswith("file ") else words
+        return None
+
+    def surely_differ(self, before: Output | None, now: Output | None) -> bool:
+        """Without running anything again, and so only where the baseline's ways are known."""
+        if self.irregular or not self.has_content or before is None or now is None:
+            return False
+        return self.difference(before, now) is not None
+
+    def note(self, base: Output) -> None:
+        self.has_content |= has_content(base)
+
+    def remaining_difference(
+        self, bases: Sequence[Output], candidate: Output, seconds: tuple[float, float]
+    ) -> str | None:
+        """Learn what varies among the baseline's outputs, and compare the rest.
+
+        `seconds` is how long each side ran.
+        """
+        base = {part: data for part, data in bases[0].items() if all(part in each for each in bases)}
+        masks = {kind: list(known) for kind, known in self.masks.items()}
+        self.irregular |= len(base) < len(bases[0])
+        odd: dict[str, list[Any]] = {}
+        for part in base:
+            if all(each.get(part) == base[part] for each in (*bases, candidate)):
+                continue
+            values = [_parsed(part, each[part]) for each in bases]
+            found = [varying.learn(values, self.tolerance, partial(_note_odd, odd, part, seconds[0]))]
+            if part in candidate and _kind(part) != "returned":
+                sides = [values[0], _parsed(part, candidate[part])]
+                found.append(
+                    varying.learn(sides, self.tolerance, partial(varying.is_own_time, seconds=seconds))
+                )
+            for mask in filter(None, found):
+                self._remember(_kind(part), mask)
+                masks.setdefault(_kind(part), []).append(mask)
+        self._assess({part: _masked(part, base[part], masks.get(_kind(part), [])) for part in base}, odd)
+        return self.difference(base, candidate, masks)
+
+    def _remember(self, kind: str, mask: Mask) -> None:
+        self.varies = True
+        if not mask.fits_other_inputs:
+            self.irregular = True
+        elif mask not in self.masks.setdefault(kind, []):
+            self.masks[kind].append(mask)
+
+    def _assess(self, rest: Output, odd: dict[str, list[Any]]) -> None:
+        """A number that varies for no plain reason may be the very result, of an input that varies."""
+        if not odd or any(
+            data.strip() not in NOTHING for part, data in rest.items() if _kind(part) not in odd
+        ):
+            return
+        values = [value for each in odd.values() for value in each]
+        numbers = [value for value in values if varying.as_number(value) is not None]
+        if numbers or not any(re.search(rb"\d", data.replace(b"\\u2026", b"")) for data in rest.values()):
+            self.unrepeatable = printable(repr((numbers or values)[0])[:80])
+
+
+def _note_odd(
+    odd: dict[str, list[Any]], part: str, seconds: float, values: Sequence[Any], label: str
+) -> bool:
+    if not varying.is_incidental(values, label, seconds):
+        numeric = all(varying.as_number(value) is not None for value in values)
+        odd.setdefault(_kind(part), []).append(values[0] if numeric else [values[0]])
+    return True
+
+
+def _kind(part: str) -> str:
+    return "returned" if part.startswith("returned") else part
+
+
+def _parsed(part: str, data: bytes) -> Any:
+    if _kind(part) == "returned" or data.lstrip().startswith((b"{", b"[")):
+        with contextlib.suppress(ValueError, RecursionError):
+            return json.loads(data)
+    return data.decode(errors="surrogateescape")
+
+
+def _masked(part: str, data: bytes, masks: list[Mask]) -> bytes:
+    if not masks:
+        return data
+    value = _parsed(part, data)
+    for mask in masks:
+        value = mask.apply(value)
+    if isinstance(value, str) and _kind(part) != "returned":
+        return value.encode(errors="surrogateescape")
+    return json.dumps(value).encode()

@@ -1,0 +1,52 @@
+import json
+
+import pytest
+
+from autoresearch_action.measure.comparison import Comparison
+
+
+def compare(part, bases, candidate):
+    def output(value):
+        return {part: (value if part == "printed" else json.dumps(value)).encode()}
+
+    comparison = Comparison(1e-9)
+    difference = comparison.remaining_difference(list(map(output, bases)), output(candidate), (0.3, 0.1))
+    return difference, comparison.unrepeatable
+
+
+@pytest.mark.parametrize(
+    ("part", "make"),
+    [
+        ("printed", lambda n, answer: f"2026-01-02 10:00:0{n} sum={answer} took 0.2{n}s\n"),
+        ("printed", lambda n, answer: f"{answer}\n0.1{n}\n"),
+        ("printed", lambda n, answer: f"{answer} in /tmp/tmpabcdefg{n}/out\n"),
+        ("printed", lambda n, answer: json.dumps({"sum": answer, "pid": n})),
+        ("printed", lambda n, answer: "working\n" * n + f"sum {answer}\n"),
+        ("printed", lambda n, answer: "\n".join(["a", "b", str(answer)][:: (-1) ** n])),
+        ("printed", lambda n, answer: f"took {0.3 if n < 4 else 0.1} s for {answer}\n"),
+        ("returned 0", lambda n, answer: {"where": f"/tmp/{n}", "sums": [1, answer]}),
+        ("returned 0", lambda n, answer: {f"/tmp/{n}": answer}),
+        ("returned 0", lambda n, answer: [f"<A at 0x7f00000{n}> has {answer}"]),
+    ],
+)
+def test_only_what_varies_is_left_out(part, make):
+    bases = [make(n, 42) for n in (1, 2, 3)]
+    assert compare(part, bases, make(4, 42)) == (None, None)
+    assert compare(part, bases, make(4, 41))[0]
+
+
+@pytest.mark.parametrize(
+    ("part", "make"),
+    [
+        ("printed", lambda n: f"size 1000 sum {n * 7919}\n"),
+        ("printed", lambda n: f"checksum ab{n}cd\n"),
+        ("returned 0", lambda n: [n * 7, n * 11]),
+        ("returned 0", lambda n: list(range(n * 10, n * 21))),
+    ],
+)
+def test_a_result_that_varies_itself_is_not_taken_for_compared(part, make):
+    assert compare(part, [make(n) for n in (1, 2, 3)], make(4))[1]
+
+
+def test_a_number_that_cannot_be_the_commands_time_is_a_result():
+    assert compare("printed", ["time 9000 s\n"] * 3, "time 8000 s\n")[0]
