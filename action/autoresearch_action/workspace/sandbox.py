@@ -3,22 +3,46 @@
 import compileall
 import contextlib
 import os
+import pwd
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from autoresearch_action import guest
 from autoresearch_action.verdict import Halt, Status
+from autoresearch_action.workspace.installations import SYSTEM, matches
 from autoresearch_action.workspace.layers import Copy, Overlay, Root, State, remove
-from autoresearch_action.workspace.toolchains import INDEX_SETTINGS, SYSTEM, View
+from autoresearch_action.workspace.links import links_to
+from autoresearch_action.workspace.toolchains import INDEX_SETTINGS, View
 
 GUEST = Path(guest.__file__).resolve().parent
+PASSWD = Path("/etc/passwd")
 # Readable by root, whom the engine may be.
 SECRETS = ("/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-", "/etc/ssh", "/etc/ssl/private")
+# Where people keep variables and tokens inside an installation.
+PRIVATE = " ".join(
+    f"{prefix}{name}"
+    for prefix in ("", "envs/*/", "versions/*/")
+    for name in (
+        "bin/activate",
+        "bin/activate.*",
+        "bin/postactivate",
+        "conda-meta",
+        "etc/conda/activate.d",
+        "pkgs/urls*",
+    )
+)
+# The machine's and the installations' own index settings, which only `setup` may read.
+SHARED_INDEX_SETTINGS = (
+    "pip.conf xdg/pip/pip.conf versions/*/pip.conf envs/*/pip.conf uv/uv.toml .condarc conda/.condarc"
+    " npmrc etc/npmrc local/etc/npmrc versions/node/*/etc/npmrc installs/*/*/etc/npmrc"
+    " apt/auth.conf apt/auth.conf.d/* maven/settings.xml conf/settings.xml"
+)
 MOUNT = 'mount -n -t overlay -o "$1" overlay "$2" && shift 2 && exec "$@"'
 
 
@@ -63,12 +87,25 @@ class Bubblewrap(Sandbox):
     def __init__(self, scratch: Path, shown: Sequence[Path], hidden: Sequence[Path]) -> None:
         super().__init__(scratch)
         self.program = shutil.which("bwrap") or "bwrap"
-        self.view = [*_system_view(), *(arg for path in shown for arg in _bind(path))]
-        for path in (*map(Path, SECRETS), *hidden):
-            if os.path.exists(path) and any(path.is_relative_to(outer) for outer in (*SYSTEM, *shown)):
-                self.view += _blank(path)
-                self.view += [arg for inner in shown if path in inner.parents for arg in _bind(inner)]
-                self.view += ["--remount-ro", str(path)]
+        real = {Path(os.path.realpath(path)) for path in shown}
+        links = {link: target for path in shown for link, target in links_to(path.absolute()).items()}
+        self.view = [*_system_view(), *_showing(real, links, beside=SYSTEM), *self._users()]
+
+        visible = {*SYSTEM, *real}
+        private = _found(PRIVATE, visible) - real  # the owner may name one in `mounts`
+        private |= {path.resolve() for path in (*map(Path, SECRETS), *hidden) if os.path.exists(path)}
+        blanked: list[Path] = []
+        for path in sorted(private):
+            if _is_visible(path, visible, blanked):
+                blanked.append(path)
+                inner = {each for each in real if path in each.parents}
+                inner_links = {link: target for link, target in links.items() if path in link.parents}
+                self.view += [*_blank(path), *_showing(inner, inner_links)]
+        self.view += [arg for path in blanked if path.is_dir() for arg in ("--remount-ro", str(path))]
+        settings = (
+            path for path in _found(SHARED_INDEX_SETTINGS, visible) if _is_visible(path, visible, blanked)
+        )
+        self.without_index = [arg for path in sorted(settings) for arg in self._emptied(path)]
 
     def command(self, draft: Root, temporary: Path, network: View | None) -> list[str]:
         return [*self._confine(draft, temporary, network), *self._supervisor()]
@@ -105,9 +142,36 @@ class Bubblewrap(Sandbox):
             argv += ["--share-net", *(arg for path in network.folders for arg in _bind(path))]
             for name in INDEX_SETTINGS:
                 argv += ["--ro-bind-try", str(Path.home() / name), str(self.root / "home" / name)]
+        else:
+            argv += self.without_index
         # Both are held in memory, which a command could fill unseen.
         argv += ["--remount-ro", "/dev", "--remount-ro", "/"]
         return [*self._mount(draft), *argv] if draft.lower else argv
+
+    def _users(self) -> list[str]:
+        """Java, among others, takes the home folder from the password file and not from HOME."""
+        uid = os.getuid()
+        name = "autoresearch"
+        with contextlib.suppress(KeyError):
+            name = pwd.getpwuid(uid).pw_name
+        if not PASSWD.is_file():
+            return []
+        own = f"{name}:x:{uid}:{os.getgid()}::{self.root / 'home'}:/bin/sh\n"
+        return self._replaced(PASSWD.resolve(), os.fsencode(own) + PASSWD.read_bytes())
+
+    def _emptied(self, settings: Path) -> list[str]:
+        """Maven's mirrors stay, since offline it accepts only what came from a mirror that it knows."""
+        if not (settings.is_file() and os.access(settings, os.R_OK)):
+            return []
+        if settings.suffix != ".xml":
+            return self._replaced(settings, b"")
+        private = rb"(?s)<!--.*?-->|<(servers|proxies)>.*?</\1>|(?<=://)[^/\s<]*@"
+        return self._replaced(settings, re.sub(private, b"", settings.read_bytes()))
+
+    def _replaced(self, path: Path, content: bytes) -> list[str]:
+        with tempfile.NamedTemporaryFile(dir=self.scratch, delete=False) as file:
+            file.write(content)
+        return ["--ro-bind", file.name, str(path)]
 
     def _mount(self, draft: Root) -> list[str]:
         """Ubuntu 24.04's bubblewrap has no overlay options, so the overlay is mounted around it.
@@ -188,6 +252,30 @@ def _system_view() -> Iterator[str]:
         if path.is_symlink():
             yield from ("--symlink", str(path.readlink()), str(path))
         elif path.exists():
+            yield from _bind(path)
+
+
+def _found(patterns: str, visible: set[Path]) -> set[Path]:
+    """The folder above is searched too, since an installation is shown in parts."""
+    folders = {folder for path in visible if os.path.isdir(path) for folder in (path, path.parent)}
+    return {
+        path.resolve() for folder in folders for path in matches(folder, patterns) if os.path.exists(path)
+    }
+
+
+def _is_visible(path: Path, visible: set[Path], blanked: Sequence[Path]) -> bool:
+    nearest = next((each for each in (path, *path.parents) if each in visible or each in blanked), None)
+    return nearest is not None and nearest not in blanked
+
+
+def _showing(real: set[Path], links: Mapping[Path, str], beside: Sequence[Path] = ()) -> Iterator[str]:
+    """Links stay links, since a program finds the rest of its installation by following them."""
+    outer = {*beside, *real}
+    for link, target in links.items():
+        if outer.isdisjoint((link, *link.parents)):
+            yield from ("--symlink", target, str(link))
+    for path in sorted(real):
+        if outer.isdisjoint(path.parents) and path not in beside:
             yield from _bind(path)
 
 

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-SYSTEM = tuple(map(Path, ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/sys", "/nix")))
+from autoresearch_action.workspace.installations import is_system, libraries_in, needed
+
 TOOLCHAIN_VARIABLES = re.compile(
     r"LANG|LC_\w+|TZ|LD_LIBRARY_PATH|PKG_CONFIG_PATH|CC|CXX|SDKROOT|DEVELOPER_DIR|GOROOT|GOTOOLCHAIN|CONDA_PREFIX"
     r"|(JAVA|JDK|M2|MAVEN|GRADLE|RUSTUP|VOLTA)_HOME|(DOTNET|PYENV|RBENV)_ROOT|(NVM|ASDF_DATA|MISE_DATA)_DIR"
@@ -37,14 +38,12 @@ INDEX_SETTINGS = (
     ".m2/settings.xml",
     ".nuget/NuGet/NuGet.Config",
 )
-# These hold a `bin` folder among credentials and other things that are no toolchain.
-MIXED = (".local", ".cargo", ".config", ".docker")
 
 
 @dataclass(frozen=True)
 class View:
     env: dict[str, str]
-    folders: list[Path]  # shown read-only, under their own names
+    folders: list[Path]  # and files: shown read-only, under their own names, with what a link leads to
 
 
 def toolchains(environ: Mapping[str, str], repository: Path, programs: Iterable[str] = ()) -> View:
@@ -58,10 +57,11 @@ def toolchains(environ: Mapping[str, str], repository: Path, programs: Iterable[
     named = list(_paths_in(env.values()))
     env["PATH"] = os.pathsep.join(map(str, dict.fromkeys(path)))
 
-    bins = {*path, *(Path(program).parent for program in programs if program.startswith("/"))}
-    bins |= {target for folder in bins for target in _linked_folders(folder)}
-    roots = [_installation(folder, home, repository) for folder in bins]
-    return View(env, _outermost([*named, *roots, Path(sys.base_prefix).resolve()], home, repository))
+    own = [Path(sys.executable).resolve(), *(Path(name) for name in programs if name.startswith("/"))]
+    shown = [Path(os.__file__).parent, *needed(bins=path, named=[*named, *own])]
+    for name in ("LD_LIBRARY_PATH", "PKG_CONFIG_PATH"):
+        shown += [file for folder in _paths_in([env.get(name, "")]) for file in libraries_in(folder)]
+    return View(env, _outermost(shown, home, repository))
 
 
 def network_settings(environ: Mapping[str, str], repository: Path) -> View:
@@ -78,32 +78,14 @@ def _paths_in(values: Iterable[str]) -> Iterator[Path]:
                 yield Path(part)
 
 
-def _linked_folders(folder: Path) -> Iterator[Path]:
-    """Where the links in a folder lead, step by step, as a virtual environment's `python` does."""
-    if not folder.is_dir() or (_is_system(folder) and folder != Path("/usr/local/bin")):
-        return
-    for entry in folder.iterdir() if os.access(folder, os.R_OK) else ():
-        if entry.is_symlink():
-            yield Path(os.path.normpath(folder / entry.readlink())).parent
-            yield Path(os.path.realpath(entry)).parent
-
-
-def _installation(folder: Path, home: Path, repository: Path) -> Path:
-    prefix = folder.parent
-    shared = home.is_relative_to(prefix) or repository.is_relative_to(prefix) or len(prefix.parts) < 3
-    mixed = prefix.parent == home and prefix.name in MIXED
-    return prefix if folder.name in ("bin", "sbin", "shims") and not (shared or mixed) else folder
-
-
-def _is_system(path: Path) -> bool:
-    return any(path.is_relative_to(root) for root in SYSTEM)
-
-
 def _outermost(paths: Iterable[Path], home: Path, repository: Path) -> list[Path]:
-    kept: list[Path] = []
+    """Without the home folder and the repository, and without what another of the paths shows."""
+    kept: set[Path] = set()
+    real_home = home.resolve()
     for path in sorted(set(paths)):
-        private = home.is_relative_to(path) or path.is_relative_to(repository)
-        covered = _is_system(path) or any(path.is_relative_to(outer) for outer in kept)
+        real = Path(os.path.realpath(path))
+        private = real_home.is_relative_to(real) or real.is_relative_to(repository)
+        covered = all(is_system(each) or not kept.isdisjoint(each.parents) for each in (path, real))
         if os.path.exists(path) and not private and not covered:
-            kept.append(path)
-    return kept
+            kept.add(path)
+    return sorted(kept)
