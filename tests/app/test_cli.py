@@ -216,4 +216,4 @@ def test_the_demo_shows_every_outcome(capfd):
     assert cli.run(["demo"]) == 0
     out = capfd.readouterr().out
     assert "1 KEEP, 1 DISCARD, 2 FAIL, 1 CRASH" in out
-    assert [line for line in out.splitlines() if "Warning" in line and "No sandbox" not in line] == []
+    assert [line for line in out.splitlines() if "Warning" in line] == []

@@ -11,7 +11,7 @@ from autoresearch_action.job import Job
 from autoresearch_app.checkout import Checkout
 from autoresearch_app.cli import finalizing, hosting, reading, steering, terminal, working
 from autoresearch_app.cli.measuring import measure
-from autoresearch_app.cli.options import Json, Timeout
+from autoresearch_app.cli.options import Json, NoSandbox, Timeout
 from autoresearch_app.cli.progress import Progress
 from autoresearch_app.onboarding.commands import doctor, init, plan
 
@@ -51,6 +51,7 @@ def evaluate(
     anchor: Annotated[
         str | None, typer.Option(metavar="REV", help="Whose config applies; the base's if unset.")
     ] = None,
+    no_sandbox: NoSandbox = False,
     as_json: Json = False,
 ) -> int:
     """Judge one commit against another. Changes nothing."""
@@ -59,7 +60,7 @@ def evaluate(
         anchor=resolve(root, anchor or base), baseline=resolve(root, base), candidate=resolve(root, head)
     )
     with Progress() as progress:
-        verdict = measure(root, progress, job)
+        verdict = measure(root, progress, job, no_sandbox=no_sandbox)
         if verdict and verdict.outputs:
             from autoresearch_app.judge.command_line import scored
 
@@ -73,6 +74,7 @@ def start(
     context: typer.Context,
     tag: str,
     local: Annotated[bool, typer.Option("--local", help="Referee on this machine, without GitHub.")] = False,
+    no_sandbox: NoSandbox = False,
     timeout: Timeout = None,
     as_json: Json = False,
 ) -> int:
@@ -80,7 +82,9 @@ def start(
     from autoresearch_app.cli import runs
 
     with Progress() as progress:
-        verdict = runs.start(Checkout.at(context.obj), tag, progress, local=local, timeout=timeout)
+        verdict = runs.start(
+            Checkout.at(context.obj), tag, progress, local=local, no_sandbox=no_sandbox, timeout=timeout
+        )
     return terminal.show_verdict(verdict, as_json=as_json)
 
 

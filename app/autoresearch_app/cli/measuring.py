@@ -13,7 +13,12 @@ LOOK_SECONDS = 0.2
 
 
 def measure(
-    root: Path, progress: Callable[[str], None], job: Job, give_up: Callable[[], bool] = lambda: False
+    root: Path,
+    progress: Callable[[str], None],
+    job: Job,
+    give_up: Callable[[], bool] = lambda: False,
+    *,
+    no_sandbox: bool,
 ) -> Verdict | None:
     """The job's verdict, or None if `give_up` said so first."""
     cancel, done = threading.Event(), threading.Event()
@@ -26,7 +31,9 @@ def measure(
 
     threading.Thread(target=watch, daemon=True).start()
     try:
-        verdict = engine.evaluate(root, job, cache=cache_folder(), progress=progress, cancel=cancel)
+        verdict = engine.evaluate(
+            root, job, no_sandbox=no_sandbox, cache=cache_folder(), progress=progress, cancel=cancel
+        )
     finally:
         done.set()
     if verdict.reason != "cancelled":

@@ -14,6 +14,10 @@ def duration(text: str) -> float:
 
 
 Json = Annotated[bool, typer.Option("--json", help="Print exactly one JSON object.")]
+NoSandbox = Annotated[
+    bool,
+    typer.Option("--no-sandbox", help="Where bubblewrap does not work, run the code with your own rights."),
+]
 Tag = Annotated[
     str | None, typer.Option("--tag", metavar="TAG", help="The run, if not the current branch's.")
 ]

@@ -18,7 +18,13 @@ def measured_state(checkout: Checkout, tag: str, referee: Referee, *, insist: bo
     if not insist and (hindrance := _hindrance(checkout, tag, state)):
         terminal.complain(f"Nothing was measured afresh. {hindrance}")
         return state
-    reply = referee.command(Command.REPORT)
+    try:
+        reply = referee.command(Command.REPORT)
+    except UserError as error:
+        if insist or error.reason != "sandbox_unavailable":
+            raise
+        terminal.complain(f"Nothing was measured afresh. {error}")
+        return state
     if not reply.accepted:
         raise UserError(reply.message, "refused")
     state = referee.state()

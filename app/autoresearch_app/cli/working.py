@@ -57,6 +57,7 @@ def profile(
 ) -> None:
     """Show where the benchmarks spend their time, with the working tree as it is."""
     from autoresearch_app.cli import runs
+    from autoresearch_app.local.folder import find_folder, is_sandbox_waived
     from autoresearch_app.names import tag_of
     from autoresearch_app.profiling import destination, report
     from autoresearch_app.profiling.recording import record
@@ -68,7 +69,8 @@ def profile(
         if tag := tag_of(checkout.branch or ""):
             with closing(runs.referee(checkout, tag, progress)) as referee:
                 anchor = referee.state().anchor
-        recording = record(checkout, anchor, name, progress)
+        waived = is_sandbox_waived(find_folder(checkout, tag) if tag else None)
+        recording = record(checkout, anchor, name, progress, no_sandbox=waived)
     destination.write(checkout, path, recording)
     if as_json:
         terminal.say_json(report.facts(recording, path))

@@ -12,12 +12,13 @@ from autoresearch_app.checkout import Checkout
 from autoresearch_app.cli.terminal import say
 from autoresearch_app.demo import project
 from autoresearch_app.errors import UserError
+from autoresearch_app.onboarding.machine import why_no_sandbox
 
 
 def play() -> int:
     with tempfile.TemporaryDirectory(prefix="autoresearch-demo-") as folder:
         checkout = _create(Path(folder) / "words")
-        _autoresearch(checkout, "start", "demo", "--local")
+        _autoresearch(checkout, "start", "demo", "--local", *(["--no-sandbox"] if why_no_sandbox() else []))
         for idea in project.IDEAS:
             _attempt(checkout, idea)
         say("\nThe owner has seen enough.")

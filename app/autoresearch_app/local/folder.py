@@ -7,6 +7,7 @@ from autoresearch_app.checkout import Checkout
 from autoresearch_app.state_home import state_home
 
 _KEY = "autoresearch.id"
+_NO_SANDBOX = "no-sandbox"
 
 
 def find_folder(checkout: Checkout, tag: str) -> Path | None:
@@ -19,6 +20,15 @@ def create_folder(checkout: Checkout, tag: str) -> Path:
     checkout.git("config", "--local", _KEY, key)
     _folder(key, tag).mkdir(parents=True)
     return _folder(key, tag)
+
+
+def waive_sandbox(folder: Path) -> None:
+    """Remember the owner's `--no-sandbox` for the rest of the run."""
+    (folder / _NO_SANDBOX).touch()
+
+
+def is_sandbox_waived(folder: Path | None) -> bool:
+    return folder is not None and (folder / _NO_SANDBOX).exists()
 
 
 def _folder(key: str, tag: str) -> Path:

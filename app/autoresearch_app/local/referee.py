@@ -15,7 +15,6 @@ from autoresearch_app.errors import UserError
 from autoresearch_app.forge import Comment, Reply
 from autoresearch_app.local.archive import archive
 from autoresearch_app.local.driver import RUN_ID, Busy, Driver, Evaluator, Progress
-from autoresearch_app.local.folder import create_folder
 from autoresearch_app.model import configured_model
 from autoresearch_app.names import run_branch
 from autoresearch_app.referee import TimedOut
@@ -38,12 +37,12 @@ class LocalReferee:
         checkout: Checkout,
         tag: str,
         anchor: str,
+        folder: Path,
         evaluator: Evaluator,
         progress: Progress,
         timeout: float | None,
     ) -> Verdict:
         """A run whose experiment 0 does not pass leaves nothing behind, so its tag can be tried again."""
-        folder = create_folder(checkout, tag)
         base, commit = checkout.branch, checkout.start_commit(tag, anchor)
         run = Run(
             repository="local", number=1, tag=tag, base_branch=base or "", address={"started_at": anchor}

@@ -1,12 +1,17 @@
 """`doctor`: every check gives a finding, even one that cannot be made."""
 
+import os
 import shutil
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 from autoresearch_action.config_file import load_config
 from autoresearch_action.verdict import Halt
+from autoresearch_action.workspace.installations import SYSTEM
+from autoresearch_action.workspace.links import real_roots
+from autoresearch_action.workspace.toolchains import toolchains
 from autoresearch_app.checkout import Checkout
 from autoresearch_app.errors import UserError
 from autoresearch_app.onboarding import machine
@@ -35,7 +40,8 @@ GITHUB = {
 
 def examine(folder: Path, *, local: bool) -> Iterator[Finding]:
     yield from (_attempt(name, check) for name, check in MACHINE.items())
-    for name, check in {"checkout": _checkout, "toolchain": _toolchain, "config": _config}.items():
+    checks = {"sandbox shows": _shown, "checkout": _checkout, "toolchain": _toolchain, "config": _config}
+    for name, check in checks.items():
         yield _attempt(name, partial(check, folder))
     try:
         if local:
@@ -55,6 +61,18 @@ def _attempt(name: str, check: Callable[[], Result]) -> Finding:
     except Exception as error:  # one check's failure must not hide the others
         return Finding(name, "not checked", str(error) or repr(error))
     return Finding(name, "warning", f"{fact} {advice}") if advice else Finding(name, "ok", fact)
+
+
+def _shown(folder: Path) -> Result:
+    """One path a line. Before there is a repository or a config, what the machine alone contributes."""
+    root, pythons, mounts = folder / ".git", [], []
+    with suppress(UserError, Unknowable, Halt):
+        root = Checkout.at(folder).root
+        config = load_config(root, _project(folder).head)
+        pythons = [benchmark.python for benchmark in config.benchmarks]
+        mounts = [Path(mount).expanduser() for mount in config.mounts]
+    paths = [*SYSTEM, *toolchains(os.environ, root.resolve(), pythons).folders, *mounts]
+    return "\n".join(map(str, real_roots(paths))), None
 
 
 def _checkout(folder: Path) -> Result:

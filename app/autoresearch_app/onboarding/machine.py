@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 
-from autoresearch_action.workspace.sandbox import why_no_bubblewrap
+from autoresearch_action.workspace import sandbox as sandboxes
 from autoresearch_app.onboarding.finding import Result, Unknowable, advise
 from autoresearch_app.state_home import cache_folder
 
@@ -55,10 +55,17 @@ def power() -> Result:
     return advise(fact, not battery.power_plugged, "Plug in, or the clock may be throttled.")
 
 
-def sandbox() -> Result:
+def why_no_sandbox() -> str | None:
     with tempfile.TemporaryDirectory(prefix="autoresearch-") as scratch:
-        missing = why_no_bubblewrap(Path(scratch))
-    advice = "The agent's code would run with your rights. Install bubblewrap, and allow user namespaces."
+        return sandboxes.why_no_bubblewrap(Path(scratch))
+
+
+def sandbox() -> Result:
+    missing = why_no_sandbox()
+    advice = (
+        "Install bubblewrap, and allow user namespaces. Until then `start --local` and `eval` refuse, unless "
+        "you pass --no-sandbox, which runs the agent's code with your rights."
+    )
     return advise(f"None: {missing}." if missing else "bubblewrap works.", missing, advice)
 
 

@@ -39,7 +39,7 @@ def measure_today(
                 _config(group, timeout),
                 dossier,
                 cache=None,
-                no_sandbox=True,
+                no_sandbox=False,  # HEAD may hold an agent's commits
                 cancel=threading.Event(),
             ) as workspace:
                 for tooling, target in group:

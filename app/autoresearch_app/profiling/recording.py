@@ -20,7 +20,9 @@ from autoresearch_app.profiling.stacks import Profile, Recording
 from autoresearch_app.state_home import cache_folder
 
 
-def record(checkout: Checkout, anchor: str, name: str | None, progress: Callable[[str], None]) -> Recording:
+def record(
+    checkout: Checkout, anchor: str, name: str | None, progress: Callable[[str], None], *, no_sandbox: bool
+) -> Recording:
     config, spy = load_config(checkout.root, anchor), py_spy()
     if config.judge:
         raise UserError(
@@ -38,7 +40,7 @@ def record(checkout: Checkout, anchor: str, name: str | None, progress: Callable
             config.model_copy(update={"mounts": [*config.mounts, spy]}),
             dossier,
             cache=cache_folder(),
-            no_sandbox=True,
+            no_sandbox=no_sandbox,
             cancel=threading.Event(),
         ) as workspace:
             progress("Building")
@@ -50,6 +52,9 @@ def record(checkout: Checkout, anchor: str, name: str | None, progress: Callable
                 elif not only:
                     unseen.append(_why_unseen(entry))
     except Halt as halt:
+        if halt.verdict.reason == "sandbox_unavailable":
+            rule = "`profile` goes without it only on the branch of a local run that its owner started so."
+            raise UserError(f"{halt.verdict.message} {rule}", halt.verdict.reason) from None
         raise UserError(f"{halt.verdict.message}\n\n{halt.verdict.log}".strip(), "profile_failed") from None
     if unseen and not profiles:
         raise UserError("\n".join(unseen), "no_profiler")

@@ -1,4 +1,5 @@
 import json
+import os
 from types import SimpleNamespace
 
 from autoresearch_app import cli
@@ -24,6 +25,17 @@ def test_a_poor_machine_and_no_repository_still_exit_0(tmp_path, capsys, monkeyp
         assert found[check].startswith("warning")
     assert found["toolchain"] == "not checked: There is no commit to look at."
     assert found["GitHub"].startswith("not checked")
+
+
+def test_what_the_sandbox_shows_is_listed(tmp_path, capsys, monkeypatch):
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/token").touch()
+    (tmp_path / "bin/tool").write_text("#!/bin/sh\n")
+    (tmp_path / "bin/tool").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}/bin:{os.environ['PATH']}")
+    shown = findings(tmp_path, capsys)["sandbox shows"].splitlines()
+    assert [path for path in shown if str(tmp_path) in path] == [f"{tmp_path}/bin/tool"]
+    assert "/usr" in shown
 
 
 def test_the_preconditions_on_github(owner_of, github, capsys, monkeypatch):

@@ -1,8 +1,11 @@
 import json
 
+import pytest
+
 from tests.app.onboarding.projects import MAKE
 
 
+@pytest.mark.needs_bwrap
 def test_plan_measures_a_copy_and_goes_on_after_a_failure(owner_of, state_home):
     owner = owner_of(MAKE | {"Makefile": "bench:\n\ttouch made\ntest:\n\techo broken >&2; false\n"})
     assert owner("plan", "--json") == 0

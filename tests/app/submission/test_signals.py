@@ -43,7 +43,7 @@ def is_alive(process):
 def started(tmp_path):
     config = "scope: [size.sh]\nbenchmarks: [{run: sh size.sh, format: number, exact: true}]\n"
     repo = Repo.create(tmp_path / "repo", {".autoresearch/config.yaml": config, "size.sh": "echo 100"})
-    assert answer(launch(repo, "start", "t", "--local"))["status"] == "KEEP"
+    assert answer(launch(repo, "start", "t", "--local", "--no-sandbox"))["status"] == "KEEP"
     return repo
 
 
