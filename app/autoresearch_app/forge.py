@@ -56,6 +56,13 @@ class Comparison(Value):
     commits: tuple[Commit, ...]  # `base..head`, all of them, in any order
 
 
+class Workflows(Value):
+    """What decides which of the repository's own jobs a run starts."""
+
+    files: tuple[dict[str, bytes], ...] = ()  # by path: the commit's, then the base branch's
+    title: str = ""  # the pull request's
+
+
 class ExperimentCheck(Value):
     """`autoresearch / experiment`: in progress until it has a verdict."""
 
@@ -142,6 +149,9 @@ class Forge(Protocol):
 
     def read_file(self, commit: str, path: str) -> bytes | None:
         """A file's content, or None if there is no such file."""
+
+    def workflows(self, commit: str) -> Workflows:
+        """Those of the commit and of the base branch's head. None at all where a push starts nothing."""
 
     def role(self, user: str) -> Role:
         """The user's access to the repository."""

@@ -6,8 +6,17 @@ from typing import Any
 from autoresearch_action.job import Job
 from autoresearch_action.verdict import Verdict
 from autoresearch_app.entry import Entry
-from autoresearch_app.forge import Comparison, ExperimentCheck, Refused, Reply, Role, RunCheck, Snapshot
-from autoresearch_app.github import checks, comments, jobs, payloads, refs
+from autoresearch_app.forge import (
+    Comparison,
+    ExperimentCheck,
+    Refused,
+    Reply,
+    Role,
+    RunCheck,
+    Snapshot,
+    Workflows,
+)
+from autoresearch_app.github import checks, comments, jobs, payloads, refs, workflows
 from autoresearch_app.github.api import Rejected
 from autoresearch_app.github.repository import Repository
 from autoresearch_app.github.workshop import GitHubWorkshop
@@ -55,6 +64,12 @@ class GitHubForge:
 
     def read_file(self, commit: str, path: str) -> bytes | None:
         return refs.read_file(self._repository, commit, path)
+
+    def workflows(self, commit: str) -> Workflows:
+        base = refs.head(self._repository, self._run.base_branch)
+        if base is None:
+            raise Refused(f"There is no branch {self._run.base_branch}.")
+        return Workflows(files=workflows.read(self._repository, commit, base), title=self._pull().title)
 
     def role(self, user: str) -> Role:
         access = self._api.find(

@@ -69,6 +69,7 @@ class Side(Payload):
 class Pull(Payload):
     number: int
     state: str
+    title: str = ""
     html_url: str
     head: Side
     base: Side
@@ -88,6 +89,16 @@ class Comparison(Payload):
 class File(GitObject):
     encoding: str = ""
     content: str = ""
+
+
+class TreeItem(GitObject):
+    path: str
+    mode: str
+
+
+class Tree(Payload):
+    tree: list[TreeItem]
+    truncated: bool
 
 
 class Permission(Payload):

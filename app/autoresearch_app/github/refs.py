@@ -4,12 +4,14 @@ import base64
 
 from pydantic import RootModel
 
+from autoresearch_action.git import Entry
 from autoresearch_app.forge import Comparison, Refused, Unavailable
 from autoresearch_app.github import payloads
 from autoresearch_app.github.api import Rejected
 from autoresearch_app.github.repository import Repository
 from autoresearch_app.run import Commit
 
+FOLDER_MODE = "040000"
 UPDATE_REFS = "mutation($input: UpdateRefsInput!) { updateRefs(input: $input) { clientMutationId } }"
 
 
@@ -48,6 +50,13 @@ def read_file(repository: Repository, commit: str, path: str) -> bytes | None:
     if file is not None and file.encoding == "none":
         raise Refused(f"{path} is larger than 1 MB, which is the most that the App reads.")
     return base64.b64decode(file.content) if file else None
+
+
+def read_folder(repository: Repository, tree: str) -> dict[str, Entry]:
+    found = repository.api.get(payloads.Tree, repository.path(f"git/trees/{tree}"))
+    if found.truncated:
+        raise Refused(f"The folder with the tree {tree} has more entries than GitHub will list.")
+    return {item.path: Entry(item.mode, item.sha) for item in found.tree}
 
 
 def create_commit(repository: Repository, tree: str, parents: list[str], message: str) -> str:

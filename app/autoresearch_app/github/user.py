@@ -13,6 +13,7 @@ from autoresearch_app.github.api import Api, new_client
 from autoresearch_app.github.repository import Repository
 from autoresearch_app.names import run_branch
 from autoresearch_app.remote.hub import Hub, PullRequest
+from autoresearch_app.workflows.events import RunPull
 
 PUBLIC_API = "https://api.github.com"
 # The two forms of a remote: scheme://user@host:port/owner/name, and user@host:owner/name.
@@ -76,11 +77,12 @@ class GitHubHub:
         return self._details().default_branch
 
     def open_pull_request(self, *, tag: str, base_branch: str, goal: str) -> PullRequest:
-        body = {"title": f"autoresearch: {tag}", "head": run_branch(tag), "base": base_branch}
+        run = RunPull.as_started(base_branch, tag)
+        body = {"title": run.title, "head": run.branch, "base": base_branch}
         pull = self._api.create(
             payloads.Pull, self._repository.path("pulls"), body | {"body": _description(goal)}
         )
-        return PullRequest(number=pull.number, url=pull.html_url)
+        return _pull_request(pull)
 
     def find_pull_request(self, tag: str) -> PullRequest | None:
         # The remote may have the name from before a transfer, which the filter would not match.
@@ -88,7 +90,7 @@ class GitHubHub:
         head = f"{here.full_name.partition('/')[0]}:{run_branch(tag)}"
         for pull in self._api.each(payloads.Pull, self._repository.path("pulls"), state="open", head=head):
             if pull.head.ref == run_branch(tag) and pull.head.repo == pull.base.repo:
-                return PullRequest(number=pull.number, url=pull.html_url)
+                return _pull_request(pull)
         return None
 
     def verdict(self, commit: str) -> Verdict | None:
@@ -119,6 +121,10 @@ class GitHubHub:
         if details is None:
             raise Refused(f"GitHub has no repository {self._repository.name} that your token may see.")
         return details
+
+
+def _pull_request(pull: payloads.Pull) -> PullRequest:
+    return PullRequest(number=pull.number, url=pull.html_url, base=pull.base.ref, title=pull.title)
 
 
 def _description(goal: str) -> str:

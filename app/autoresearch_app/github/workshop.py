@@ -1,11 +1,10 @@
 """Trees, commits, branches and pull requests on GitHub, without a clone."""
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from autoresearch_action.git import Change, Entry
-from autoresearch_app.forge import Refused
 from autoresearch_app.github import payloads, refs
 from autoresearch_app.github.api import Rejected
 from autoresearch_app.github.payloads import GitObject, Payload
@@ -13,18 +12,6 @@ from autoresearch_app.github.repository import Repository
 
 ENTRIES_A_REQUEST = 500
 FOLDERS_REMEMBERED = 256
-
-_FOLDER = "040000"
-
-
-class Item(GitObject):
-    path: str
-    mode: str
-
-
-class Tree(Payload):
-    tree: list[Item]
-    truncated: bool
 
 
 class Author(Payload):
@@ -43,7 +30,7 @@ class GitHubWorkshop:
         self._repository = repository
         self._api = repository.api
         self._base_branch = base_branch
-        self._folder = lru_cache(FOLDERS_REMEMBERED)(self._read_folder)
+        self._folder = lru_cache(FOLDERS_REMEMBERED)(partial(refs.read_folder, repository))
 
     def tree_of(self, commit: str) -> str:
         return self._commit(commit).tree.sha
@@ -102,17 +89,11 @@ class GitHubWorkshop:
         sides = [self._folder(tree) if tree else {} for tree in (old, new)]
         for name in sorted(sides[0].keys() | sides[1].keys()):
             entries = [side.get(name) for side in sides]
-            before, after = (it if it and it.mode != _FOLDER else None for it in entries)
+            before, after = (it if it and it.mode != refs.FOLDER_MODE else None for it in entries)
             if before != after:
                 yield Change(prefix + name, before, after)
-            folders = (it.sha if it and it.mode == _FOLDER else None for it in entries)
+            folders = (it.sha if it and it.mode == refs.FOLDER_MODE else None for it in entries)
             yield from self._walk(f"{prefix}{name}/", *folders)
-
-    def _read_folder(self, tree: str) -> dict[str, Entry]:
-        found = self._api.get(Tree, self._repository.path(f"git/trees/{tree}"))
-        if found.truncated:
-            raise Refused(f"The folder with the tree {tree} has more entries than GitHub will list.")
-        return {item.path: Entry(item.mode, item.sha) for item in found.tree}
 
     def _commit(self, sha: str) -> GitCommit:
         return self._api.get(GitCommit, self._repository.path(f"git/commits/{sha}"))

@@ -18,6 +18,7 @@ from autoresearch_app.forge import (
     RunCheck,
     Snapshot,
     Unavailable,
+    Workflows,
 )
 from autoresearch_app.local.workshop import LocalWorkshop
 from autoresearch_app.names import run_branch
@@ -64,6 +65,9 @@ class LocalForge:
             return git(self.checkout.root, "cat-file", "blob", f"{commit}:{path}")
         except GitError:
             return None
+
+    def workflows(self, commit: str) -> Workflows:
+        return Workflows()
 
     def role(self, user: str) -> Role:
         return Role.OPERATOR

@@ -57,15 +57,34 @@ def init(
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Ask nothing.")] = False,
     force: Annotated[bool, typer.Option("--force", help="Overwrite the files.")] = False,
     commit: Annotated[bool, typer.Option("--commit", help="Commit the files, and no others.")] = False,
+    fix_workflows: Annotated[
+        bool, typer.Option("--fix-workflows", help="Make your other workflows skip a run's branch.")
+    ] = False,
 ) -> None:
     """Write the config, the workflow and program.md, the agent's instructions."""
-    from autoresearch_app.onboarding.dialogue import initialise
+    from autoresearch_action.config import CONFIG_PATH
+    from autoresearch_app.onboarding.dialogue import fix_only, initialise
     from autoresearch_app.onboarding.project import Project
     from autoresearch_app.onboarding.proposal import Wishes
 
     project = Project.at_head(Checkout.at(context.obj))
+    if fix_workflows and not force and (project.checkout.root / CONFIG_PATH).exists():
+        if targets or run or test or goal or scope or freeze or app_id or action:
+            raise typer.BadParameter(f"{CONFIG_PATH} is there. Give --fix-workflows alone, or add --force.")
+        fix_only(project.checkout, commit=commit)
+        return
     wishes = Wishes(goal, test, scope or (), freeze or (), app_id)
-    initialise(project, targets or [], run, wishes, action=action, yes=yes, force=force, commit=commit)
+    initialise(
+        project,
+        targets or [],
+        run,
+        wishes,
+        action=action,
+        yes=yes,
+        force=force,
+        commit=commit,
+        fix=fix_workflows,
+    )
 
 
 def doctor(

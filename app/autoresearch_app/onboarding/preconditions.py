@@ -9,12 +9,14 @@ from pydantic import Field
 from autoresearch_action.config import CONFIG_PATH
 from autoresearch_action.config_file import parse_config
 from autoresearch_app.checkout import Checkout
-from autoresearch_app.github import payloads
+from autoresearch_app.github import payloads, refs, workflows
 from autoresearch_app.github.api import Api, new_client
 from autoresearch_app.github.repository import Repository
 from autoresearch_app.github.user import PUBLIC_API, find_token, repository_name
 from autoresearch_app.onboarding.files import PLACEHOLDER, WORKFLOW_PATH
 from autoresearch_app.onboarding.finding import Result, Unknowable, advise
+from autoresearch_app.workflows import refusal
+from autoresearch_app.workflows.events import RunPull
 
 
 class Details(payloads.Payload):
@@ -52,6 +54,15 @@ class Preconditions:
         return advise(fact, not rights.get("push"), "`start` and `submit` need write access.")
 
     def workflow(self) -> Result:
+        fact, advice = self._own_workflow()
+        head = refs.head(self._repository, self._branch)
+        files = workflows.read(self._repository, head) if head else ()
+        why = refusal.objection(RunPull(self._branch), *files, then=refusal.BEFORE_START)
+        if why is None:
+            return fact if advice else f"{fact} A run starts no other job there.", advice
+        return fact, f"{advice or ''}\nA run cannot start. {why}"
+
+    def _own_workflow(self) -> Result:
         text = self._file(WORKFLOW_PATH)
         if text is None:
             return f"{WORKFLOW_PATH} is not on {self._branch}.", "Run `autoresearch init`, and push."

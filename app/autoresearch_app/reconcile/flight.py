@@ -3,6 +3,7 @@
 from autoresearch_action.verdict import Verdict
 from autoresearch_app.finalize import course
 from autoresearch_app.forge import Refused, Unavailable
+from autoresearch_app.reconcile import workflows
 from autoresearch_app.reconcile.sitting import Sitting
 from autoresearch_app.rules import decisions, errands, experiments, hearings, settling
 from autoresearch_app.run import Commit, Flight
@@ -34,6 +35,10 @@ def _dispatch(sitting: Sitting, flight: Flight) -> bool:
     sitting.journal.renew()
     if not sitting.may_start(flight.job.nonce):
         return False
+    begins = flight.job.kind == "calibration" and not flight.sent
+    if begins and (why := workflows.objection(sitting.forge, sitting.lease.run, sitting.state)):
+        sitting.store(experiments.refuse_start(sitting.step, flight, why))
+        return True
     sitting.store(sitting.step.set(flight=flight.but(sent=True)))
     try:
         ticket = sitting.forge.dispatch(flight.job, again=flight.sent)

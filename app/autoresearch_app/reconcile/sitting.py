@@ -10,9 +10,10 @@ from autoresearch_app.finalize.finalizer import Finalizer
 from autoresearch_app.forge import Comment, Forge, Snapshot, Unavailable
 from autoresearch_app.ledger import Journal, Lease
 from autoresearch_app.model import Model
+from autoresearch_app.reconcile import workflows
 from autoresearch_app.reconcile.outbox import copy_ledger, deliver
 from autoresearch_app.reconcile.survey import survey
-from autoresearch_app.rules import answers, commands, control
+from autoresearch_app.rules import answers, commands, control, experiments
 from autoresearch_app.run import Phase, RunState
 from autoresearch_app.step import Step
 
@@ -63,7 +64,9 @@ class Sitting:
         step = self.step.set(comment_cursor=snapshot.comment_cursor)
         for comment in commands.in_order(snapshot.comments, presses):
             if command := comments.parse(comment.body):
-                step = commands.obey(step, comment, command, self.forge.role(comment.author))
+                obeyed = commands.obey(step, comment, command, self.forge.role(comment.author))
+                why = workflows.objection_to_command(self.forge, self.lease.run, step.state, obeyed.state)
+                step = experiments.refuse_command(step, obeyed, comment.id, why) if why else obeyed
         self.store(step)
 
     def read_head(self) -> None:

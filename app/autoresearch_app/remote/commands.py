@@ -17,7 +17,7 @@ MOVING = {Command.KEEP, Command.FORCE_KEEP, Command.DISCARD, Command.REBASELINE}
 
 
 def send(origin: Origin, command: Command, progress: Callable[[str], None]) -> Reply:
-    number = origin.pull_request()
+    number = origin.pull_request().number
     comment = origin.hub.send_command(number, command.comment)
     progress("Waiting for the App's answer")
     reply = _reply(origin, number, comment, progress)

@@ -15,6 +15,8 @@ from autoresearch_app.run import Value
 class PullRequest(Value):
     number: int
     url: str
+    base: str
+    title: str
 
 
 class Hub(Protocol):

@@ -8,7 +8,9 @@ from autoresearch_action.git import GitError
 from autoresearch_app.checkout import Checkout
 from autoresearch_app.errors import UserError
 from autoresearch_app.names import ledger_branch, run_branch
-from autoresearch_app.remote.hub import Hub
+from autoresearch_app.remote.hub import Hub, PullRequest
+
+DEFAULT_REF = "refs/autoresearch/default"  # origin's default branch, as `anchor` last fetched it
 
 Connect = Callable[[str, int], Hub]
 
@@ -43,15 +45,15 @@ class Origin:
         self._connected = self._connect(self._url, config.app_id)
         return self._connected
 
-    def pull_request(self) -> int:
+    def pull_request(self) -> PullRequest:
         pull = self.hub.find_pull_request(self.tag)
         if pull is None:
             raise UserError(f"The run is over: {self.branch} has no open pull request.", "run_ended")
-        return pull.number
+        return pull
 
     def anchor(self, tip: str) -> str:
-        self.checkout.git("fetch", "--quiet", "--no-tags", "origin", "+HEAD:refs/autoresearch/default")
-        return self.checkout.git("merge-base", "refs/autoresearch/default", tip)
+        self.checkout.git("fetch", "--quiet", "--no-tags", "origin", f"+HEAD:{DEFAULT_REF}")
+        return self.checkout.git("merge-base", DEFAULT_REF, tip)
 
     def tip(self) -> str:
         tip = self.fetch(self.branch)

@@ -12,9 +12,11 @@ from autoresearch_app.errors import UserError
 from autoresearch_app.forge import Refused, Reply
 from autoresearch_app.ledger_copy import copied_entries, newest_page
 from autoresearch_app.names import run_branch
-from autoresearch_app.remote import commands, verdicts
+from autoresearch_app.remote import commands, verdicts, workflows
 from autoresearch_app.remote.origin import Connect, Origin
 from autoresearch_app.run import Flight, Phase, RunState
+from autoresearch_app.workflows import refusal
+from autoresearch_app.workflows.events import RunPull
 
 
 class RemoteReferee:
@@ -40,6 +42,8 @@ class RemoteReferee:
             raise UserError(
                 f"A run starts from a commit on origin's {base}. Push HEAD there, or switch to it."
             )
+        run = RunPull.as_started(base, self._tag)
+        workflows.require_safe(self._checkout, run, anchor, tip, then=refusal.BEFORE_START)
         commit = self._checkout.start_commit(self._tag, anchor)
         self._checkout.git("push", "--quiet", "origin", f"{commit}:refs/heads/{self._branch}")
         try:

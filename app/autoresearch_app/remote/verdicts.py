@@ -9,11 +9,13 @@ from autoresearch_app.comments import Command
 from autoresearch_app.errors import ForgeError, Terminated, UserError
 from autoresearch_app.forge import Unavailable
 from autoresearch_app.referee import Overtaken, TimedOut
-from autoresearch_app.remote import polling
-from autoresearch_app.remote.origin import Origin
+from autoresearch_app.remote import polling, workflows
+from autoresearch_app.remote.origin import DEFAULT_REF, Origin
 from autoresearch_app.rules.answers import LEFT_BRANCH
 from autoresearch_app.rules.decisions import AWAITING
 from autoresearch_app.rules.segments import REBASELINED
+from autoresearch_app.workflows import refusal
+from autoresearch_app.workflows.events import RunPull
 
 
 def submit(
@@ -28,7 +30,9 @@ def submit(
         return None
     try:
         if not pushed:
-            origin.pull_request()
+            pull = origin.pull_request()
+            run = RunPull(pull.base, origin.branch, pull.title)
+            workflows.require_safe(origin.checkout, run, "HEAD", DEFAULT_REF, then=refusal.BEFORE_PUSH)
             _push(origin, tip)
         verdict = wait(origin, commit, timeout, "Waiting for the verdict", progress)
     except Terminated:
@@ -69,7 +73,7 @@ def _abandon(origin: Origin, commit: str) -> UserError:
     """Ask for the job to be cancelled, without waiting for the App's answer."""
     request = f"`{Command.FORCE_STOP.comment}`"
     try:
-        origin.hub.send_command(origin.pull_request(), Command.FORCE_STOP.comment)
+        origin.hub.send_command(origin.pull_request().number, Command.FORCE_STOP.comment)
         sent = f"{request} was posted."
     except (ForgeError, UserError) as error:
         sent = f"{request} could not be posted, so post it yourself ({error})."

@@ -1,13 +1,16 @@
 """From a waiting commit to the verdict that the run will act on."""
 
+from dataclasses import replace
+
 from autoresearch_action.job import Job
 from autoresearch_action.verdict import Status, Verdict
-from autoresearch_app.forge import ExperimentCheck
+from autoresearch_app.forge import ExperimentCheck, Reply
 from autoresearch_app.judge.hearing import Hearing
 from autoresearch_app.rules.answers import LEFT_BRANCH, answer, halt, is_rejection, pass_through, skip
 from autoresearch_app.rules.decisions import AWAITING
 from autoresearch_app.run import Cause, Commit, Flight, Phase, RunState
 from autoresearch_app.step import Judgement, Step
+from autoresearch_app.workflows import refusal
 
 ATTEMPTS = 3
 
@@ -24,6 +27,19 @@ def calibrate(step: Step, nonce: str) -> Step:
     carrier = line[0] if line and line[0].tree == state.baseline_tree else None
     job = _job(state, state.baseline, nonce).model_copy(update={"kind": "calibration", "experiment": 0})
     return _launch(step, job, carrier)
+
+
+def refuse_start(step: Step, flight: Flight, why: str) -> Step:
+    """Pause in place of experiment 0, because of the repository's own workflows."""
+    cause = Cause(reason=refusal.REASON, message=why)
+    verdict = Verdict(status=Status.ERROR, experiment=0, **cause.model_dump())
+    return halt(answer(step, flight.commit, verdict), Phase.PAUSED, cause)
+
+
+def refuse_command(step: Step, obeyed: Step, comment: int, why: str) -> Step:
+    """Take back a command that would set off those workflows. A press of a button is still used up."""
+    reply = Reply(comment=comment, accepted=False, message=f"The run cannot go on. {why}")
+    return replace(step, presses=obeyed.presses).intend(reply)
 
 
 def take_next(step: Step, nonce: str, *, known: Verdict | None, previous: Verdict | None) -> Step:

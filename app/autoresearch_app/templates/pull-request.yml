@@ -8,6 +8,8 @@ permissions:
 
 jobs:
   evaluate:
+    # The App measures a run's commits itself.
+    if: ${{ !startsWith(github.head_ref, 'autoresearch/') }}
     runs-on: ubuntu-24.04
     timeout-minutes: 120
     steps:
