@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 ISOLATED = os.getpid() == 1
+FOLDER = os.open(".", os.O_RDONLY)  # a command may lock it later
 PR_SET_DUMPABLE = 4
 IN_CLOSE_WRITE, IN_OPEN, IN_MOVED_TO = 0x8, 0x20, 0x80
 MAX_REPLY = 16 << 20
@@ -44,7 +45,7 @@ def attempt(call: Callable[..., object], *args: object) -> None:
 
 
 def free_disk() -> int:
-    disk = os.statvfs(".")
+    disk = os.fstatvfs(FOLDER)
     return disk.f_bavail * disk.f_frsize
 
 

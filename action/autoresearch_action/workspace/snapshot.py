@@ -7,6 +7,7 @@ from autoresearch_action.git import git
 from autoresearch_action.guest import collector, seeding
 from autoresearch_action.verdict import Halt, Status
 from autoresearch_action.workspace import shell
+from autoresearch_action.workspace.credentials import Credentials
 from autoresearch_action.workspace.launch import Launch, Launcher
 from autoresearch_action.workspace.layers import Root, remove
 from autoresearch_action.workspace.toolchains import INDEX_SETTINGS, network_settings
@@ -44,14 +45,18 @@ def _set_up(launcher: Launcher, repository: Path, root: Path, command: str) -> N
     if not launcher.sandbox.isolated:
         _link_index_settings(root / "home")
     network = network_settings(os.environ, repository)
+    credentials = Credentials(network.env, (Path.home() / name for name in INDEX_SETTINGS))
+    checked_out = (root / "tree/.git/index").stat().st_ctime
     with Launch(launcher, Root(root), command, network=network) as launch:
         usage = launch.run(launcher.config.timeout)
         if usage.problem or usage.exit:
             what = launch.overrun(usage) if usage.problem else shell.ending(usage.exit or 0)
-            raise Halt(Status.ERROR, "baseline_failed", f"`setup` {what} on the anchor.", log=launch.log())
+            log = credentials.masked(launch.log())
+            raise Halt(Status.ERROR, "baseline_failed", f"`setup` {what} on the anchor.", log=log)
     for name in INDEX_SETTINGS:
         if (Path.home() / name).exists():  # a link to the caller's file, or the place where it was mounted
             (root / "home" / name).unlink(missing_ok=True)
+    credentials.mask_files(root, since=checked_out)
 
 
 def _check_out(repository: Path, anchor: str, tree: Path) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from autoresearch_action.config import Benchmark, Config
 from autoresearch_action.config_file import load_config
 from autoresearch_action.dossier import Dossier
-from autoresearch_action.gates import matcher
+from autoresearch_action.file_roles import FileRoles
 from autoresearch_action.git import changes, read_blobs
 from autoresearch_action.job import Job
 from autoresearch_action.verdict import Halt
@@ -61,7 +61,7 @@ def record(
     if not profiles:
         labels = ", ".join(f"`{entry.label}`" for entry in config.benchmarks)
         raise UserError(f"No benchmark's name contains {name!r}. The config has {labels}.")
-    return Recording(profiles, _scope(config), unseen)
+    return Recording(profiles, _scope(workspace.roles), unseen)
 
 
 def _chosen(config: Config, name: str | None) -> list[tuple[Benchmark, str]]:
@@ -93,11 +93,9 @@ def _why_unseen(entry: Benchmark) -> str:
     return others.advice(entry)
 
 
-def _scope(config: Config) -> Callable[[str], bool]:
-    scope, frozen, unfrozen = matcher(config.scope), matcher(config.frozen), matcher(config.unfreeze)
-
+def _scope(roles: FileRoles) -> Callable[[str], bool]:
     def in_scope(path: str) -> bool:
         foreign = path.startswith(("/", "<")) or "/site-packages/" in path or "node_modules/" in path
-        return not foreign and scope(path) and (unfrozen(path) or not frozen(path))
+        return not foreign and roles.in_scope(path) and not roles.is_frozen(path)
 
     return in_scope

@@ -1,6 +1,7 @@
 import pytest
 
 from autoresearch_action.workspace.credentials import Credentials
+from tests.action.jobs import Project
 
 
 @pytest.mark.parametrize(
@@ -37,3 +38,10 @@ def test_only_the_snapshots_own_new_files_are_masked(tmp_path):
     assert (root / "hard").read_text() == url
     credentials.mask_files(root, since=0)
     assert ((root / "hard").read_text(), (tmp_path / "own").read_text()) == ("http://me:**@host", url)
+
+
+@pytest.mark.parametrize("setup", ["echo $PIP_INDEX_URL > ~/log", "echo $PIP_INDEX_URL; false"])
+def test_what_setup_is_given_reaches_no_log_and_no_later_command(tmp_path, monkeypatch, setup):
+    monkeypatch.setenv("PIP_INDEX_URL", "http://me:hush@127.0.0.1/")
+    verdict = Project(tmp_path, setup=setup, build="cat ~/log; false").judge({"src/size": "50"})
+    assert verdict.log == "http://me:****@127.0.0.1/"

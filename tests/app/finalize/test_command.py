@@ -24,7 +24,7 @@ def test_a_part_that_needs_another_does_not_stand_alone(tmp_path):
         assert done.returncode == status, done
         return done.stdout
 
-    autoresearch("start", "small", "--local")
+    autoresearch("start", "small", "--local", "--no-sandbox")
     assert "Nothing has been kept" in json.loads(autoresearch("finalize", "--json", status=4))["message"]
     repo.commit({"a": "helper" + "x" * 44}, "Add a helper")
     autoresearch("submit")

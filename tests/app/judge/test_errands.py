@@ -21,7 +21,7 @@ def agent(tmp_path, capsys, model_server):
     agent = User(Repo.create(tmp_path, {".autoresearch/config.yaml": config, **FILES}), capsys, model_server)
     reader = Reader()
     model_server.otherwise = lambda request: READING if request.system == SYSTEM else reader(request)
-    assert agent("start", "t", "--local") == 0, agent.out
+    assert agent("start", "t", "--local", "--no-sandbox") == 0, agent.out
     return agent
 
 
@@ -63,6 +63,6 @@ def test_generate_does_not_get_the_key(tmp_path, capsys, model_server):
     config = json.dumps(CONFIG | {"benchmarks": [{"judge": judge}]})
     user = User(Repo.create(tmp_path, {".autoresearch/config.yaml": config, **FILES}), capsys, model_server)
     model_server.otherwise = reply(5)
-    assert user("start", "t", "--local") == 0, user.out
+    assert user("start", "t", "--local", "--no-sandbox") == 0, user.out
     assert "AUTORESEARCH_SEED=" in model_server.requests[0].user
     assert KEY not in model_server.requests[0].user

@@ -33,7 +33,7 @@ def test_the_example(tmp_path, model_server, capsys):
         repo.commit({"src/ports.py": files["src/ports.py"].replace('"bad input"', message)})
         return run("submit")
 
-    code, out = run("start", "errors", "--local")
+    code, out = run("start", "errors", "--local", "--no-sandbox")
     assert code == 0, out
     assert "judge/exemplars/gold/days.txt: 8.6 (8.6, 8.6, 8.6)" in out
 
@@ -45,6 +45,6 @@ def test_the_example(tmp_path, model_server, capsys):
     assert submit('"no"')[0] == 1
     assert "is no port" in (tmp_path / "src/ports.py").read_text()
 
-    code, out = run("eval", "--base", "main", "--head", "HEAD", "--json")
+    code, out = run("eval", "--base", "main", "--head", "HEAD", "--json", "--no-sandbox")
     assert (code, json.loads(out)["score"]) == (0, 1.6 / 8.6)
     assert len(model_server.requests) == 9 + KEEP_CALLS + 6 + KEEP_CALLS
