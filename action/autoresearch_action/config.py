@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from autoresearch_action.config_values import (
     AbsolutePath,
@@ -27,6 +27,8 @@ from autoresearch_action.config_values import (
 from autoresearch_action.verdict import Direction
 
 CONFIG_PATH = ".autoresearch/config.yaml"
+
+ANY_CASE = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 
 Format = Literal[
     "number", "metric", "benchmarkdotnet", "go", "criterion", "jmh", "vitest", "google-benchmark"
@@ -80,13 +82,17 @@ class Benchmark(Section):
     pytest: Text | None = Field(default=None, description="Tests that use the `benchmark` fixture.")
     python: Text = Field(default="python3", description="The interpreter that runs `pytest`.")
     compare_output: bool = Field(default=True, description="Require the same result from both sides.")
-    schedule: Literal["auto", "together", "turns"] = Field(
+    schedule: Annotated[Literal["auto", "together", "turns"], ANY_CASE] = Field(
         default="auto", description="Run the sides at once on one core, or in turn on all cores."
     )
-    format: Format | None = Field(default=None, description="How the command reports its own numbers.")
+    format: Annotated[Format, ANY_CASE] | None = Field(
+        default=None, description="How the command reports its own numbers."
+    )
     file: TreePath | None = Field(default=None, description="A glob of files to read, not standard output.")
     metric: Text | None = Field(default=None, description="Score this one, and only report the others.")
-    direction: Direction | None = Field(default=None, description="Whether lower or higher is better.")
+    direction: Annotated[Direction, ANY_CASE] | None = Field(
+        default=None, description="Whether lower or higher is better."
+    )
     exact: bool = Field(default=False, description="The number has no noise: measure it once.")
     judge: Judge | None = Field(default=None, description="Have a model score an output. It stands alone.")
 
@@ -153,7 +159,9 @@ class Config(Section):
     test: Text | None = Field(default=None, description="Runs the tests. Required, unless `tests` is waived.")
     junit: TreePath | None = Field(default=None, description="A glob of the JUnit XML files `test` writes.")
     benchmarks: list[Benchmark] = Field(min_length=1, description="What to measure.")
-    method: Literal["paired", "classic"] = Field(default="paired", description="The rule that decides.")
+    method: Annotated[Literal["paired", "classic"], ANY_CASE] = Field(
+        default="paired", description="The rule that decides."
+    )
     count: Rounds = Field(default=10, description="Rounds of the classic method.")
     min_effect_pct: Gain = Field(default=1.0, description="The smallest gain worth keeping.")
     max_regress_pct: Loss = Field(default=5.0, description="How much worse any one benchmark may get.")
@@ -163,10 +171,10 @@ class Config(Section):
     float_tolerance: Fraction = Field(
         default=1e-9, description="How far floats in results may differ, relatively."
     )
-    allow: Annotated[list[Shortcut], or_single(Shortcut)] = Field(
+    allow: Annotated[list[Annotated[Shortcut, ANY_CASE]], or_single(Shortcut)] = Field(
         default=[], description="Kinds of shortcut that are fair in this project."
     )
-    waive: Annotated[list[Waiver], or_single(Waiver)] = Field(
+    waive: Annotated[list[Annotated[Waiver, ANY_CASE]], or_single(Waiver)] = Field(
         default=[], description="Checks that a KEEP need not pass in this project."
     )
     timeout: Duration = Field(default=600.0, description="For each command, like `10m`. A number is seconds.")
@@ -176,7 +184,7 @@ class Config(Section):
     mounts: Annotated[list[AbsolutePath], or_single()] = Field(
         default=[], description="Paths shown read-only in the sandbox. Devices under /dev are usable."
     )
-    decide: Literal["referee", "agent"] = Field(
+    decide: Annotated[Literal["referee", "agent"], ANY_CASE] = Field(
         default="referee", description="With `agent`, a verdict only recommends, until `keep` or `discard`."
     )
     max_experiments: Count | None = Field(default=None, description="The run stops after so many.")

@@ -195,3 +195,28 @@ def test_every_key_is_in_the_schema_and_the_manual():
 def test_the_manuals_examples_are_valid(page):
     examples = re.findall(r"```yaml\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)
     assert [parse_config(example.encode()) for example in examples]
+
+
+def test_a_choice_may_be_written_in_any_case():
+    text = """
+        scope: src/**
+        method: Classic
+        decide: AGENT
+        allow: GC
+        waive: [Tests]
+        benchmarks: [{run: ./Count, format: NUMBER, direction: Higher, schedule: Turns}]
+    """
+    config = parse_config(text.encode())
+    [entry] = config.benchmarks
+    assert (config.method, config.decide, config.allow, config.waive) == (
+        "classic",
+        "agent",
+        ["gc"],
+        ["tests"],
+    )
+    assert (entry.run, entry.format, entry.direction, entry.schedule) == (
+        "./Count",
+        "number",
+        "higher",
+        "turns",
+    )
