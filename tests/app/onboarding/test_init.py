@@ -43,7 +43,7 @@ def test_python_installs_the_test_extra_and_dependency_groups(owner_of):
 )
 def test_the_tests_do_not_time_the_benchmarks_again(owner_of, plugins, disabled):
     config = owner_of(PYTHON | {"requirements.txt": plugins.replace(" ", "\n")}).init()
-    assert config.setup.endswith(f"pytest {plugins}")
+    assert "-r requirements.txt" in config.setup
     assert ("--benchmark-disable" in config.test) == disabled
 
 

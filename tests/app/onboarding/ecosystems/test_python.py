@@ -1,0 +1,186 @@
+import os
+import subprocess
+
+import pytest
+
+from autoresearch_action.workspace import shell
+from autoresearch_app.onboarding.ecosystems.python.installation import DEFINE_ADD, PINS
+from autoresearch_app.onboarding.tooling import Kind
+
+BASE = {
+    "pyproject.toml": "[project]\nname = 'words'\n",
+    "words/__init__.py": "",
+    "tests/test_words.py": "import words",
+}
+FIXTURE = "def test_count(benchmark): ...\n"
+MAIN = "if __name__ == '__main__': ...\n"
+
+
+def manifest(text):
+    return {"pyproject.toml": BASE["pyproject.toml"] + text}
+
+
+@pytest.fixture
+def python(toolings_of):
+    return lambda files: toolings_of(BASE | files)["Python"]
+
+
+def run(command, folder):
+    return subprocess.run(
+        shell.arguments(command), cwd=folder, capture_output=True, text=True, check=True
+    ).stdout
+
+
+INSTALLS = {
+    "an extra, and no other": (
+        manifest("optional-dependencies = {testing = ['a'], docs = ['b'], dev = ['c']}"),
+        "add -e '.[testing]' pytest",
+    ),
+    "development, less the tools": (
+        manifest("optional-dependencies = {dev = ['a', 'ruff', 'sphinx-rtd-theme', 'types-a']}"),
+        "add -e . a pytest",
+    ),
+    "a group that names the project": (
+        manifest(
+            "optional-dependencies.fast = ['a']\n[dependency-groups]\ntest = ['Words[fast]', 'pytest>8']"
+        ),
+        "add -e '.[fast]' 'pytest>8'",
+    ),
+    "what a test imports": (
+        manifest("optional-dependencies = {x = ['PyYAML>5'], y = ['b']}")
+        | {"tests/test_x.py": "import yaml"},
+        "add -e . 'PyYAML>5' pytest",
+    ),
+    "requirements files": (
+        {
+            "requirements/test.txt": "-r base.txt",
+            "requirements/base.txt": "pytest==8",
+            "docs/requirements.txt": "",
+        },
+        "add -r requirements/test.txt && add -e .",
+    ),
+    "a requirements file with linters": (
+        {"requirements-dev.txt": "a==1 \\\r\n  --hash=sha256:0\r\nflake8  # style\r\n"},
+        "add -e . a==1 pytest",
+    ),
+    "tox": (
+        manifest("optional-dependencies = {x = ['a'], y = ['b']}")
+        | {
+            "ci/more.txt": "",
+            "tox.ini": "[base]\ndeps = c\n[testenv]\ndeps =\n {[base]deps}\n -r{toxinidir}/ci/more.txt\n"
+            " old: d\n tests: e\n[testenv:py{311,312}]\nextras = x\n[testenv:docs]\nextras = y\n",
+        },
+        "add -r ci/more.txt && add -e '.[x]' c e pytest",
+    ),
+    "tox in TOML": (manifest("[tool.tox.env_run_base]\ndeps = ['a']"), "add -e . a pytest"),
+    "setup.py": (
+        {"setup.py": "T = ['a']\nsetup(extras_require={'tests': T}, tests_require=['b', *more])"},
+        "add -e '.[tests]' b pytest",
+    ),
+    "setup.cfg": ({"setup.cfg": "[options.extras_require]\ntest =\n  pytest\n"}, "add -e '.[test]'"),
+    "plugins": (
+        {"pytest.ini": "[pytest]\naddopts = -n auto --cov=words\nasyncio_mode = auto\n"},
+        "add -e . pytest pytest-asyncio pytest-cov pytest-xdist",
+    ),
+    "poetry": (
+        manifest("[tool.poetry.group.test.dependencies]\na = '^0.3.1'\nb = {version = '~2.1'}\nc = '*'")
+        | {"poetry.lock": ""},
+        f"{PINS} poetry.lock >.venv/locked.txt && "
+        "add -c .venv/locked.txt -e . 'a>=0.3.1,==0.3.*' 'b>=2.1,==2.1.*' c pytest",
+    ),
+    "an application with uv.lock": (
+        manifest("dependencies = ['a']") | {"uv.lock": ""},
+        ".venv/bin/uv export -p .venv --frozen --no-hashes --no-emit-local --all-extras --all-groups "
+        ">.venv/locked.txt && add -c .venv/locked.txt a pytest",
+    ),
+}
+
+
+@pytest.mark.parametrize("case", INSTALLS)
+def test_setup_installs_what_the_tests_need(python, case):
+    files, expected = INSTALLS[case]
+    assert python(files).setup.partition(f"{DEFINE_ADD} && ")[2] == expected
+
+
+@pytest.mark.parametrize(
+    ("settings", "uv_status", "asked"),
+    [
+        ("", 0, "uv"),
+        ("", 1, "uv pip"),
+        ("global.index-url='https://index.example/simple'", 0, "pip"),
+        (":env:.no-index='1'", 0, "pip"),
+    ],
+)
+def test_uv_is_not_asked_where_only_pip_knows_the_index(tmp_path, settings, uv_status, asked):
+    programs = {
+        "uv": f"echo uv; exit {uv_status}",
+        "pip": f'[ $1 = config ] && echo "{settings}" || echo pip',
+    }
+    (tmp_path / ".venv/bin").mkdir(parents=True)
+    for name, text in programs.items():
+        (tmp_path / ".venv/bin" / name).write_text(f"#!/bin/sh\n{text}\n")
+        os.chmod(tmp_path / ".venv/bin" / name, 0o755)
+    assert run(f"true && {DEFINE_ADD} && add a", tmp_path).split() == asked.split()
+
+
+def test_a_lock_file_pins_what_it_has_one_version_of(tmp_path):
+    packages = (("a", "1.0"), ("b", "1"), ("b", "2"))
+    lock = "".join(f'[[package]]\nname = "{name}"\nversion = "{version}"\n' for name, version in packages)
+    (tmp_path / "poetry.lock").write_text(lock + '[metadata]\nlock-version = "2.1"\n')
+    assert run(f"{PINS} poetry.lock", tmp_path) == "a==1.0\n"
+
+
+def test_tox_gives_its_plain_variables(python):
+    tox = "[testenv]\nsetenv =\n TZ = UTC\n A = {envtmpdir}\n COVERAGE_FILE = x\n PYTHONDEVMODE = 1\n"
+    assert python({"tox.ini": tox}).env == {"TZ": "UTC"}
+
+
+@pytest.mark.parametrize(
+    ("files", "ending"),
+    [
+        ({"setup.cfg": "[tool:pytest]\naddopts = --cache-clear --cov"}, "-q --cache-clear --no-cov"),
+        ({"pytest.ini": "[pytest]\naddopts = -p no:cacheprovider"}, "pytest -q"),
+        ({"bench/test_speed.py": FIXTURE}, "--benchmark-disable --ignore=bench"),
+        ({"tests/test_b.py": FIXTURE, "requirements.txt": "pytest-codspeed"}, "--cache-clear"),
+        ({"tests.py": "class A(unittest.TestCase): ..."}, "tests/test_words.py tests.py"),
+        ({"tests/test_docs.py": "def load_tests(*_): ..."}, "-m unittest tests/test_docs.py"),
+    ],
+)
+def test_the_test_command(python, files, ending):
+    assert python(files).test.endswith(ending)
+
+
+ASV = "class Suite:\n    def time_count(self): ...\n"
+BENCHMARKS = {
+    "any name": ({"speed.py": FIXTURE}, ["speed.py"]),
+    "a bare marker": ({"a.py": "@pytest.mark.benchmark\ndef test_a(): ..."}, ["a.py"]),
+    "a module's marker": ({"a.py": "pytestmark = [pytest.mark.benchmark()]"}, ["a.py"]),
+    "asv": (
+        {"x/asv.conf.json": '{\n// "benchmark_dir": "no",\n"benchmark_dir": "suite"}', "x/suite/a.py": ASV},
+        ["x/suite"],
+    ),
+    "asv without settings": ({"benchmarks/a.py": ASV, "words/clock.py": ASV}, ["benchmarks/a.py"]),
+    "pyperf": ({"tools/a.py": f"runner = pyperf.Runner()\n{MAIN}"}, ["tools/a.py"]),
+    "a script": ({"benchmark/run.py": MAIN, "benchmark/data.py": ""}, [".venv/bin/python benchmark/run.py"]),
+    "a module": ({"bench/run.py": f"from . import data\n{MAIN}"}, [".venv/bin/python -m bench.run"]),
+    "rivals": (
+        {
+            "bench/own.py": f"import numpy\n{FIXTURE}",
+            "bench/all.py": f"{FIXTURE}def other():\n    import first\n    from second import count\n",
+            "bench/compare.py": f"import first\n{MAIN}",
+        },
+        ["bench/own.py"],
+    ),
+}
+
+
+@pytest.mark.parametrize("case", BENCHMARKS)
+def test_benchmarks_are_found(python, case):
+    files, expected = BENCHMARKS[case]
+    entries = [target.entry for target in python(files).targets if target.kind is Kind.BENCHMARK]
+    assert [entry.get("pytest") or entry["run"] for entry in entries] == expected
+
+
+def test_a_stray_c_file_is_no_extension(python):
+    tooling = python({"tools/helper.c": ""})
+    assert (tooling.build, tooling.sources) == (None, ["*.py"])
