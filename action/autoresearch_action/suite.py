@@ -43,7 +43,9 @@ def missing_tests(anchor: Roll, candidate: Roll) -> list[str]:
 
 def anchor_roll(workspace: Workspace) -> Roll:
     """The anchor's tests, run once for each snapshot."""
-    kept = workspace.entry / "anchor-tests.json"
+    config = workspace.config
+    settings = (config.test, config.build, config.junit, repr((config.limits, config.timeout)))
+    kept = workspace.entry_for(*settings, repr((config.frozen, config.unfreeze))) / "anchor-tests.json"
     if kept.exists():
         return Roll.model_validate_json(kept.read_bytes())
     roll = run_tests(workspace, workspace.build("anchor", {}), None)

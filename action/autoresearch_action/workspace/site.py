@@ -2,7 +2,7 @@
 
 import contextlib
 import fcntl
-import hashlib
+import json
 import os
 import tempfile
 import threading
@@ -17,11 +17,11 @@ from autoresearch_action import __version__
 from autoresearch_action.config import Config
 from autoresearch_action.dossier import Dossier
 from autoresearch_action.file_roles import FileRoles
-from autoresearch_action.git import Change, changes, list_tree, printable, read_blobs
+from autoresearch_action.git import Change, changes, git, list_tree, printable, read_blobs
 from autoresearch_action.programs import find_programs
 from autoresearch_action.verdict import Annotation, Halt, Status
 from autoresearch_action.workspace import sandbox as sandboxes
-from autoresearch_action.workspace import shell
+from autoresearch_action.workspace import reuse, shell
 from autoresearch_action.workspace.launch import Launch, Launcher, Usage
 from autoresearch_action.workspace.layers import State
 from autoresearch_action.workspace.leftovers import is_bytecode
@@ -68,8 +68,9 @@ class Workspace:
     repository: Path
     anchor: str
     launcher: Launcher
-    entry: Path  # kept between jobs: the snapshot, and what is known about it
+    folder: Path  # kept between jobs: the snapshot, and what is known about it
     snapshot: State
+    referees: reuse.Listing  # the anchor's files that other users of the snapshot may not share
 
     @property
     def config(self) -> Config:
@@ -82,7 +83,18 @@ class Workspace:
     @property
     def tree(self) -> Path:
         """The snapshot's tree, to be read only."""
-        return self.entry / "snapshot/tree"
+        return self.folder / "snapshot/tree"
+
+    @property
+    def entry(self) -> Path:
+        """The folder for what is remembered about this anchor under this config."""
+        return self.entry_for(self.config.model_dump_json())
+
+    def entry_for(self, *settings: str | None) -> Path:
+        """The folder for what depends on no more than the anchor's files and these settings."""
+        folder = self.folder / f"known-{reuse.digest(settings, reuse.usable_by(settings, self.referees))}"
+        folder.mkdir(exist_ok=True)
+        return folder
 
     @cached_property
     def roles(self) -> FileRoles:
@@ -203,10 +215,15 @@ def open_workspace(
 
         view = toolchains(os.environ, repository, (benchmark.python for benchmark in config.benchmarks))
         shown = [*view.folders, *sandboxes.mount_points(config.mounts)]
-        key = repr((__version__, anchor, view.env, bool(missing)))
-        entry = held.enter_context(store.entry(hashlib.sha256(key.encode()).hexdigest()[:20]))
-        turn = held.enter_context(contextlib.ExitStack())
-        turn.enter_context(store.locked(entry / "turn", fcntl.LOCK_EX))
+        listing = list_tree(repository, anchor)
+        referees = reuse.referees_files(listing)
+        key = reuse.digest(
+            (__version__, view.env, bool(missing)),
+            (config.setup, sorted(config.env.items()), config.mounts),
+            [item for item in listing.items() if item[0] not in referees],
+            git(repository, "for-each-ref", f"--merged={anchor}", "refs/tags"),
+        )
+        entry, record, turn = _find_entry(store, key, referees, held)
 
         sandbox: sandboxes.Sandbox
         if missing:
@@ -220,12 +237,38 @@ def open_workspace(
             ]
             sandbox = sandboxes.Bubblewrap(scratch, shown, [repository, store.root, *runner])
         launcher = Launcher(sandbox, config, view.env | config.env, cancel)
-        if not (entry / "ready").exists():
-            with dossier.stage("setup", "Setting up"):
-                take_snapshot(launcher, repository, anchor, entry / "snapshot")
-            (entry / "ready").touch()
+        if not record or record.files != referees:
+            (entry / "ready").unlink(missing_ok=True)
+            if record:
+                record = record.become(referees, entry / "snapshot/tree", repository)
+            else:
+                with dossier.stage("setup", "Setting up"):
+                    record = take_snapshot(launcher, repository, anchor, entry / "snapshot", referees)
+            (scratch / "ready").write_text(json.dumps(record.model_dump()))
+            (scratch / "ready").replace(entry / "ready")
         if sandbox.isolated:
             turn.close()  # without a sandbox, the path at which commands run is one job's at a time
         snapshot = sandbox.state(entry / "snapshot")
         dossier.machine |= {"sandbox": sandbox.isolated, "files": type(snapshot).__name__.lower()}
-        yield Workspace(repository, anchor, launcher, entry, snapshot)
+        yield Workspace(repository, anchor, launcher, entry, snapshot, referees)
+
+
+def _find_entry(
+    store: Store, key: str, referees: reuse.Listing, held: contextlib.ExitStack
+) -> tuple[Path, reuse.Record | None, contextlib.ExitStack]:
+    """An entry that is empty or can serve the anchor, its record, and the turn to change it."""
+    while True:
+        with contextlib.ExitStack() as trying:
+            entry = trying.enter_context(store.entry(key))
+            turn = trying.enter_context(contextlib.ExitStack())
+            turn.enter_context(store.locked(entry / "turn", fcntl.LOCK_EX))
+            ready = entry / "ready"
+            record = reuse.Record.model_validate(json.loads(ready.read_bytes())) if ready.exists() else None
+            if record and record.files != referees:
+                fits = record.can_become(referees, entry / "snapshot/tree")
+                if not fits or not store.is_unused(entry / "users"):
+                    key = reuse.digest(key, record.inputs(referees))
+                    continue
+            trying.enter_context(store.locked(entry / "users", fcntl.LOCK_SH))
+            held.enter_context(trying.pop_all())
+            return entry, record, turn

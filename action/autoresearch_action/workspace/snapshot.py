@@ -6,7 +6,7 @@ from pathlib import Path
 from autoresearch_action.git import git
 from autoresearch_action.guest import collector, seeding
 from autoresearch_action.verdict import Halt, Status
-from autoresearch_action.workspace import shell
+from autoresearch_action.workspace import reuse, shell
 from autoresearch_action.workspace.credentials import Credentials
 from autoresearch_action.workspace.launch import Launch, Launcher
 from autoresearch_action.workspace.layers import Root, remove
@@ -20,13 +20,20 @@ PROFILED = "AUTORESEARCH_PROFILED"
 _PAUSE = f"import os; {PROFILED!r} in os.environ and __import__('autoresearch_guest.pause')"
 
 
-def take_snapshot(launcher: Launcher, repository: Path, anchor: str, root: Path) -> None:
+def take_snapshot(
+    launcher: Launcher, repository: Path, anchor: str, root: Path, referees: reuse.Listing
+) -> reuse.Record:
     remove(root)
     (root / "home").mkdir(parents=True)
     _check_out(repository, anchor, root / "tree")
+    # Otherwise `git describe --dirty` would read them.
+    paths = b"".join(os.fsencode(path) + b"\0" for path in referees)
+    git(root / "tree", *PLAIN_GIT, "update-index", "--assume-unchanged", "-z", "--stdin", input=paths)
+    reuse.mark_unread(root / "tree", referees)
     if launcher.config.setup:
         _set_up(launcher, repository, root, launcher.config.setup)
     _offer_plugins(root, launcher.sandbox.library)
+    return reuse.record_reads(root / "tree", referees, launcher.config)
 
 
 def _offer_plugins(root: Path, library: Path) -> None:
@@ -46,7 +53,8 @@ def _set_up(launcher: Launcher, repository: Path, root: Path, command: str) -> N
         _link_index_settings(root / "home")
     network = network_settings(os.environ, repository)
     credentials = Credentials(network.env, (Path.home() / name for name in INDEX_SETTINGS))
-    checked_out = (root / "tree/.git/index").stat().st_ctime
+    (root.parent / "checked-out").touch()
+    checked_out = (root.parent / "checked-out").stat().st_ctime
     with Launch(launcher, Root(root), command, network=network) as launch:
         usage = launch.run(launcher.config.timeout)
         if usage.problem or usage.exit:

@@ -38,7 +38,8 @@ class Store:
         folder = self.root / f"setup-{key}"
         with contextlib.ExitStack() as held:
             with self.locked(self.root, fcntl.LOCK_EX):
-                (folder / "turn").mkdir(parents=True, exist_ok=True)
+                for lock in ("turn", "users"):
+                    (folder / lock).mkdir(parents=True, exist_ok=True)
                 os.utime(folder)
                 held.enter_context(self.locked(folder, fcntl.LOCK_SH))
             yield folder
@@ -51,6 +52,13 @@ class Store:
                 if self.cancel.wait(0.05):
                     raise Cancelled
             yield
+        finally:
+            os.close(fd)
+
+    def is_unused(self, folder: Path) -> bool:
+        fd = os.open(folder, os.O_RDONLY)
+        try:
+            return try_lock(fd, fcntl.LOCK_EX)
         finally:
             os.close(fd)
 

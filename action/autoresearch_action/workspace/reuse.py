@@ -1,0 +1,99 @@
+"""Whether a snapshot serves another anchor, which differs from its own only in the referee's files."""
+
+import hashlib
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from autoresearch_action.config import CONFIG_PATH, Config
+from autoresearch_action.git import Entry, read_blobs
+
+REFEREES = (".autoresearch", ".github", "program.md")
+GENERATED = (CONFIG_PATH, ".github/workflows/autoresearch.yml", "program.md")
+LONG_AGO = 10**9  # an access time that any read replaces, also under `relatime`
+Listing = Mapping[str, Entry]
+
+
+def digest(*facts: object) -> str:
+    return hashlib.sha256(repr(facts).encode()).hexdigest()[:20]
+
+
+def referees_files(listing: Listing) -> dict[str, Entry]:
+    return {path: entry for path, entry in listing.items() if entry.is_file and _top(path) in REFEREES}
+
+
+def usable_by(commands: Iterable[str | None], files: Listing) -> dict[str, Entry]:
+    """Without what `init` writes, unless a command names it."""
+    text = " ".join(filter(None, commands))
+    return {path: entry for path, entry in files.items() if path not in GENERATED or path in text}
+
+
+class Record(BaseModel):
+    """The referee's files in a snapshot. `read` has those that `setup` used, and folders that it names."""
+
+    files: dict[str, Entry]
+    read: list[str]
+
+    def inputs(self, files: Listing) -> dict[str, Entry]:
+        """Whatever reads one file of a folder may look for others there."""
+        folders = set(map(_top, self.read))
+        return {
+            path: entry
+            for path, entry in files.items()
+            if path in self.read or (_top(path) in folders and path not in GENERATED)
+        }
+
+    def can_become(self, files: Listing, tree: Path) -> bool:
+        """Not if `setup` has put a file or a link in the way."""
+        return self.inputs(files) == self.inputs(self.files) and all(
+            (tree / path).resolve() == tree / path
+            and not any(folder.is_file() for folder in (tree / path).parents)
+            and (tree / path).exists() == (path in self.files)
+            for path in self._differing(files)
+        )
+
+    def become(self, files: Listing, tree: Path, repository: Path) -> "Record":
+        differing = self._differing(files)
+        blobs = read_blobs(repository, (files[path].sha for path in differing if path in files))
+        for path in differing:
+            (tree / path).unlink(missing_ok=True)
+            if entry := files.get(path):
+                (tree / path).parent.mkdir(parents=True, exist_ok=True)
+                (tree / path).write_bytes(blobs[entry.sha])
+                (tree / path).chmod(0o755 if entry.mode == "100755" else 0o644)
+        return Record(files=dict(files), read=self.read)
+
+    def _differing(self, files: Listing) -> set[str]:
+        return {path for path, _ in self.files.items() ^ files.items()}
+
+
+def mark_unread(tree: Path, files: Listing) -> None:
+    for path in files:
+        os.utime(tree / path, (LONG_AGO, LONG_AGO))
+
+
+def record_reads(tree: Path, files: Listing, config: Config) -> Record:
+    """After `setup`. Where the file system keeps no access times, it may have read any of the owner's."""
+    text = " ".join([config.setup or "", *config.env.values()])
+    read = [path for path in (*REFEREES, *GENERATED) if path in text]
+    read += [path for path in files if not _is_untouched(tree / path)]
+    if config.setup and not _keeps_access_times(tree.parent.parent / "probe"):
+        read += usable_by([], files)
+    return Record(files=dict(files), read=read)
+
+
+def _is_untouched(file: Path) -> bool:
+    return file.is_file() and file.lstat().st_atime == file.lstat().st_mtime == LONG_AGO
+
+
+def _keeps_access_times(probe: Path) -> bool:
+    probe.write_bytes(b"x")
+    os.utime(probe, (LONG_AGO, LONG_AGO))
+    probe.read_bytes()
+    return not _is_untouched(probe)
+
+
+def _top(path: str) -> str:
+    return path.partition("/")[0]
