@@ -1,11 +1,10 @@
 import os
-import subprocess
 
 import pytest
 
-from autoresearch_action.workspace import shell
 from autoresearch_app.onboarding.ecosystems.python.installation import DEFINE_ADD, PINS
 from autoresearch_app.onboarding.tooling import Kind
+from tests.app.onboarding.ecosystems.commands import run
 
 BASE = {
     "pyproject.toml": "[project]\nname = 'words'\n",
@@ -23,12 +22,6 @@ def manifest(text):
 @pytest.fixture
 def python(toolings_of):
     return lambda files: toolings_of(BASE | files)["Python"]
-
-
-def run(command, folder):
-    return subprocess.run(
-        shell.arguments(command), cwd=folder, capture_output=True, text=True, check=True
-    ).stdout
 
 
 INSTALLS = {
@@ -184,3 +177,46 @@ def test_benchmarks_are_found(python, case):
 def test_a_stray_c_file_is_no_extension(python):
     tooling = python({"tools/helper.c": ""})
     assert (tooling.build, tooling.sources) == (None, ["*.py"])
+
+
+# Leaves the extension out where it does not compile, as setuptools does with an optional one.
+BACKEND = """
+import os, zipfile
+def build_wheel(folder, *_, **__):
+    print(file=open("builds", "a"))
+    with zipfile.ZipFile(f"{folder}/words-1-py3-none-any.whl", "w") as wheel:
+        if os.system("cc -shared -o made.so src/words/core.c") == 0:
+            wheel.write("made.so", "words/core.so")
+        wheel.write("src/words/__init__.py", "words/__init__.py")
+        wheel.writestr("words-1.dist-info/METADATA", "Metadata-Version: 2.1\\nName: words\\nVersion: 1\\n")
+        wheel.writestr("words-1.dist-info/WHEEL", "Wheel-Version: 1.0\\nRoot-Is-Purelib: true\\n")
+        wheel.writestr("words-1.dist-info/RECORD", "")
+    return "words-1-py3-none-any.whl"
+"""
+LOAD = "import ctypes; value = ctypes.CDLL(__path__[0] + '/core.so').value()"
+
+
+@pytest.mark.slow
+def test_an_extension_is_compiled_when_its_source_changes_and_loaded_from_the_tree(
+    toolings_of, tree, monkeypatch
+):
+    backend = (
+        "[build-system]\nrequires = ['pip']\nbuild-backend = 'backend'\nbackend-path = ['.']  # ext_modules"
+    )
+    sources = {"src/words/__init__.py": LOAD, "src/words/core.c": "int value(void) { return 1; }"}
+    tooling = toolings_of(manifest(backend) | sources | {"backend.py": BACKEND})["Python"]
+    assert tooling.sources == ["*.py", "*.c"]
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    run(tooling.setup.replace("install -q uv", "--version").replace(" pytest", ""), tree)
+
+    def built():
+        value = run(f"{tooling.build} && .venv/bin/python -Bc 'import words; print(words.value)'", tree)
+        return int(value), len((tree / "builds").read_text())
+
+    (tree / "src/words/__init__.py").write_text(f"{LOAD} + 10")
+    assert built() == (11, 1)
+    (tree / "src/words/core.c").write_text("int value(void) { return 2; }")
+    assert built() == (12, 2)
+    (tree / "src/words/core.c").unlink()
+    with pytest.raises(AssertionError, match=r"core\.so"):
+        built()
