@@ -23,7 +23,12 @@ MAY_BE_IMPOSSIBLE = frozenset({"test_names", "results", "memory", "new_inputs"})
 FAILED_BY_REASON = {
     **dict.fromkeys(("config_changed", "symlink_swap", "dependency_changed", "scope_violation"), "gates"),
     **dict.fromkeys(("frozen_modified", "new_frozen_file", "missing_frozen_file"), "gates"),
-    "identical_output": "gain",
+    **dict.fromkeys(("no_significant_improvement", "improvement_below_min_effect"), "gain"),
+    **dict.fromkeys(("too_complex", "inconclusive", "identical_output"), "gain"),
+    "guard_regression": "guard",
+    "suspected_gaming": "shortcuts",
+    "unused_source": "source_used",
+    "unclear_file": "harness",
     "tests_failed": "tests",
     "benchmark_failed": "all_benchmarks",
     "output_changed": "results",

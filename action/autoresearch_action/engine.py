@@ -40,11 +40,12 @@ def evaluate(
     try:
         with dossier.stage("gates"):
             config = load_config(repository, job.anchor)
-            if not dossier.checks.is_waived("tests", config) and not config.test:
-                raise Halt(Status.ERROR, "invalid_config", NO_TESTS, check="tests")
             changed = changes(repository, job.anchor, job.candidate)
             check_gates(changed, FileRoles.at(repository, job.anchor, config))
             dossier.checks.end("gates", "passed")
+            lines = [line for line in (config.test or "").splitlines() if not line.lstrip().startswith("#")]
+            if not dossier.checks.is_waived("tests", config) and not "".join(lines).strip():
+                raise Halt(Status.ERROR, "invalid_config", NO_TESTS, check="tests")
             brief = load_brief(repository, job.anchor, config) if config.judge else None
 
         # A commit that fails a gate is answered without the cost of these imports.

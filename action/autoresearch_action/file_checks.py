@@ -19,6 +19,8 @@ def check_set_up(replacer: Replacer, dossier: Dossier) -> None:
             settle_programs()
         if not dossier.checks.is_waived("source_used", workspace.config):
             source_use.check_scope(replacer, settle_programs)
+            if job.kind == "calibration":
+                _check_tests(replacer, dossier)
 
 
 def check_commit(replacer: Replacer, dossier: Dossier, *, claims_gain: bool) -> Decision | None:
@@ -31,10 +33,18 @@ def check_commit(replacer: Replacer, dossier: Dossier, *, claims_gain: bool) -> 
         doubted = [c.path for c in changed if c.before and workspace.roles.is_in_doubt(c.path)]
         waived = "source_used" in workspace.config.waive
         found = source_use.uses(replacer, [c for c in changed if not waived or c.path in doubted], doubted)
-    if message := harness.why_unclear(workspace, found, doubted):
+        bypassed = harness.why_bypassed(replacer, doubted)
+        if not waived:
+            _check_tests(replacer, dossier)
+    if message := bypassed or harness.why_unclear(workspace, found, doubted):
         return discard("unclear_file", message, "harness")
     checks.end("harness", "passed")
     if not waived and (message := source_use.why_unused(found, claims_gain=claims_gain and bool(changed))):
         return discard("unused_source", message, "source_used")
     checks.end("source_used", "passed")
     return None
+
+
+def _check_tests(replacer: Replacer, dossier: Dossier) -> None:
+    if replacer.workspace.config.test and not source_use.check_tests(replacer):
+        dossier.checks.end("tests", "waived", "By a `test` that passes even with all of `scope` spoilt.")

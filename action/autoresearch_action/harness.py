@@ -7,9 +7,9 @@ from autoresearch_action.config import CONFIG_PATH
 from autoresearch_action.diff import edits
 from autoresearch_action.git import printable
 from autoresearch_action.programs import stub
-from autoresearch_action.replacement import BASELINE, Replacer
+from autoresearch_action.replacement import BASELINE, CANDIDATE, Replacer
 from autoresearch_action.source import extension, is_source
-from autoresearch_action.source_use import Use
+from autoresearch_action.source_use import Use, is_measured
 from autoresearch_action.verdict import Annotation, Halt, Status
 from autoresearch_action.workspace.site import Side, Workspace
 
@@ -38,8 +38,8 @@ def check_collected(workspace: Workspace, candidate: str, files: Collection[str]
 def check_programs(replacer: Replacer, among: Collection[str] | None = None) -> None:
     """Refuse a config under which a program that may be a test or a benchmark can be edited.
 
-    It is the product if the tests fail when it does nothing. If they pass, and yet they or a benchmark run
-    it, only the owner can say what it is.
+    It is the product if a benchmark runs it, and the tests fail when it does nothing. Of any other that the
+    tests or a benchmark run, only the owner can say what it is.
     """
     workspace = replacer.workspace
     if among is not None and not among:
@@ -49,9 +49,8 @@ def check_programs(replacer: Replacer, among: Collection[str] | None = None) -> 
     if unclear := list(_unclear(replacer, programs)):
         names = ", ".join(map(printable, unclear[:NAMES_SHOWN])) + ", …" * (len(unclear) > NAMES_SHOWN)
         message = (
-            f"It is unclear whether the agent may edit {names}. `test` or a benchmark runs it, and the "
-            f"tests still pass when it does nothing, so it could be replaced by one that prints the answer. "
-            f"{QUESTION}"
+            f"It is unclear whether the agent may edit {names}. `test` or a benchmark runs it, and if it is "
+            f"no part of the product it could be replaced by a program that prints the answer. {QUESTION}"
         )
         raise Halt(Status.ERROR, "invalid_config", message)
 
@@ -64,12 +63,26 @@ def why_unclear(workspace: Workspace, found: list[Use], doubted: Collection[str]
             continue
         if use.benchmark and not use.tests and timed:
             what = "only the benchmarks use it, so it may be their workload"
-        elif use.tests and not use.benchmark and not is_source(use.path):
-            what = "only the tests read it, so it may hold what they expect"
+        elif use.tests and not use.benchmark:
+            what = "only the tests use it, so it may be a part of them"
         else:
             continue
         path = printable(use.path)
         return f"It is unclear whether {path} may change: {what}. Leave it alone. For the owner: {QUESTION}"
+    return None
+
+
+def why_bypassed(replacer: Replacer, changed: Collection[str]) -> str | None:
+    """Names a changed program that used the rest of the product, and no longer does."""
+    workspace = replacer.workspace
+    programs = [p for p in workspace.programs if p in changed and workspace.roles.is_in_doubt(p)]
+    rest = [p for p in workspace.roles.editable(workspace.roles.paths) if programs and is_source(p)]
+    rest = [path for path in rest if path not in workspace.programs]
+    if rest and is_measured(replacer, BASELINE, rest) and not is_measured(replacer, CANDIDATE, rest):
+        return (
+            f"It is unclear whether {printable(programs[0])} may change so: it no longer uses the rest "
+            f"of the code, and may be a benchmark that now prints the answer. For the owner: {QUESTION}"
+        )
     return None
 
 
@@ -78,15 +91,17 @@ def _unclear(replacer: Replacer, programs: list[str]) -> Iterator[str]:
     if not programs:
         return
     failing = _with_stubs(replacer, programs, fails=True)
-    if failing and not (
-        any(replacer.noticed_by(name, failing, BASELINE) for name in replacer.benchmarks)
-        or replacer.fails_tests(failing)
-    ):
+    measured = not failing or any(
+        replacer.noticed_by(name, failing, BASELINE) for name in replacer.benchmarks
+    )
+    if failing and not measured and not replacer.fails_tests(failing):
         return
     if len(programs) > 1:
         yield from _unclear(replacer, programs[: len(programs) // 2])
         yield from _unclear(replacer, programs[len(programs) // 2 :])
-    elif (idle := _with_stubs(replacer, programs, fails=False)) and not replacer.fails_tests(idle):
+    elif not measured or (
+        (idle := _with_stubs(replacer, programs, fails=False)) and not replacer.fails_tests(idle)
+    ):
         yield programs[0]
 
 

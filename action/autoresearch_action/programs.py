@@ -1,5 +1,6 @@
 """The editable files at which a test or benchmark command may start: scripts, and sources with a `main`."""
 
+import fnmatch
 import posixpath
 import re
 from collections.abc import Callable, Iterator
@@ -55,7 +56,7 @@ def _named(config: Config, paths: set[str], read: Callable[[str], bytes]) -> set
     texts = [(text, "") for text in (config.test, *(entry.run for entry in config.benchmarks)) if text]
     found: set[str] = set()
     for text, folder in texts:
-        for path in set(_mentions(text, folder)) & paths - found:
+        for path in _existing(set(_mentions(text, folder)), paths) - found:
             found.add(path)
             if extension(path) in ("sh", "bash", "mk", "") or any(
                 path in each for each in TASK_FILES.values()
@@ -64,8 +65,13 @@ def _named(config: Config, paths: set[str], read: Callable[[str], bytes]) -> set
     return found
 
 
+def _existing(words: set[str], paths: set[str]) -> set[str]:
+    globs = [word for word in words if "*" in word and word.strip("*")]
+    return (words & paths).union(*(fnmatch.filter(paths, glob) for glob in globs))
+
+
 def _mentions(text: str, folder: str) -> Iterator[str]:
-    words = re.findall(r"[\w.+@/-]+", text) + re.findall(r"""["']([^"'\n]+)["']""", text)
+    words = re.findall(r"[\w.+@/*-]+", text) + re.findall(r"""["']([^"'\n]+)["']""", text)
     for runner, files in TASK_FILES.items():
         words += files if re.search(rf"\b(?:{runner})\b", text) else ()
     for module in re.findall(r"(?:-m|\bunittest|\bimport|\bfrom) +([\w.]+)", text):

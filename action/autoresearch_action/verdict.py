@@ -191,7 +191,7 @@ class Verdict(Record):
     @property
     def keepable(self) -> bool:
         """Whether anyone may decide to keep it. A DISCARD must have been through the checks of a KEEP."""
-        if self.status is not Status.DISCARD:
+        if self.status is not Status.DISCARD or self.reason == "suspected_gaming":
             return self.status is Status.KEEP
         states = {check.name: check.state for check in self.checks}
         last = "source_used" if self.assessment else "shortcuts"

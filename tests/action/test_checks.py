@@ -51,7 +51,10 @@ def test_a_keep_lists_every_check_and_why_some_did_not_pass(tmp_path, machine):
 def test_without_tests_nothing_is_judged(tmp_path):
     project = Project(tmp_path, test=None)
     for verdict in (project.calibrate(), project.judge(SMALLER)):
-        assert (outcome(verdict), checks(verdict)) == ("ERROR invalid_config", {"tests": "failed"})
+        assert (outcome(verdict), checks(verdict)) == (
+            "ERROR invalid_config",
+            {"gates": "passed", "tests": "failed"},
+        )
         assert "waive: [tests]" in verdict.message
 
 

@@ -110,3 +110,9 @@ def test_a_number_that_is_only_reported_may_be_missing(tmp_path, exact):
     entry = {**METRICS, "metric": "loss", "exact": exact}
     project = Project(tmp_path, metrics(loss=2, a=1, b="nan"), benchmarks=[entry])
     assert outcome(project.judge(metrics(loss=1, a="nan", b=1))) == "KEEP improved"
+
+
+def test_a_metric_on_standard_error_does_not_drop_out(tmp_path):
+    entry = {**METRICS, "run": "cat src/metrics; echo INFO METRIC b=1 >&2"}
+    verdict = Project(tmp_path, metrics(a=2), benchmarks=[entry]).judge(metrics(a=1))
+    assert (verdict.status, "`b` is printed to standard error" in verdict.message) == ("ERROR", True)

@@ -135,7 +135,7 @@ def test_a_change_that_nothing_reads_is_not_kept_beside_a_win(tmp_path, change):
 
 def test_prose_and_code_that_only_the_tests_run_may_change(tmp_path, machine):
     files = {"more.sh": "a=1\nb=2\n", "verify.sh": ". ./more.sh; test $a"}
-    project = flat(tmp_path, files, **FROZEN)
+    project = flat(tmp_path, files, unfreeze="more.sh", **FROZEN)
     assert outcome(project.judge({"more.sh": "a=1\n", "README.md": "Less."})) == "KEEP simplified"
 
 
@@ -156,3 +156,35 @@ def test_a_stale_copy_is_refused_by_eval_too(tmp_path, build, expected):
     files = {"drive.sh": ". ./copy; size", "Makefile": "measure:\n\tsh drive.sh\n"}
     project = flat(tmp_path, files, "make -s measure", setup="cp lib.sh copy", build=build, **FROZEN)
     assert outcome(project.judge(WIN)) == expected
+
+
+def test_tests_that_run_an_installed_copy_are_refused(tmp_path):
+    files = {"verify.sh": ". ./installed/lib.sh; test $(sum 2 3) = 5"}
+    project = flat(tmp_path, files, setup="mkdir installed; cp lib.sh installed", **FROZEN)
+    for verdict in (project.calibrate(), project.judge(WIN)):
+        assert outcome(verdict) == "ERROR invalid_config"
+        assert "installed/lib.sh" in verdict.message
+
+
+def test_a_file_whose_old_copy_is_measured_is_not_simplified(tmp_path):
+    files = {
+        "more.sh": "a=1\nb=2\n",
+        "verify.sh": ". ./more.sh",
+        "drive.sh": ". ./old/more.sh; . ./lib.sh; size",
+    }
+    project = flat(tmp_path, files, setup="mkdir old; cp more.sh old", unfreeze="more.sh", **FROZEN)
+    verdict = project.judge({"more.sh": "a=1\n"})
+    assert outcome(verdict) == "DISCARD unused_source"
+    assert "old/more.sh" in verdict.message
+
+
+def test_a_tested_driver_may_not_stop_using_the_product(tmp_path):
+    files = {"lib.py": "SIZE = 100\n", "drive.py": "import lib\nprint(lib.SIZE)\n"}
+    project = flat(tmp_path, files, "python3 drive.py", test="python3 drive.py | grep .", **FROZEN)
+    assert outcome(project.judge({"drive.py": "print(1)\n"})) == "DISCARD unclear_file"
+
+
+def test_tests_that_a_glob_finds_are_asked_about(tmp_path):
+    files = {"checks/a.sh": FLAT["verify.sh"]}
+    project = flat(tmp_path, files, test="for t in checks/*.sh; do sh $t; done", **FROZEN)
+    assert "may edit checks/a.sh." in project.calibrate().message

@@ -15,6 +15,7 @@ __all__ = [
     "DirectionUnclear",
     "FormatError",
     "Reading",
+    "check_unread",
     "read_results",
     "seconds_per_unit",
     "without_results",
@@ -56,6 +57,15 @@ def read_results(benchmark: Benchmark, outputs: list[bytes]) -> list[Reading]:
     if problem := next((each.problem for each in readings if each.scored and each.problem), None):
         raise FormatError(problem)
     return directed(benchmark, [each for each in readings if not each.problem])
+
+
+def check_unread(benchmark: Benchmark, readings: list[Reading], errors: bytes) -> None:
+    """Loggers write to standard error, where a result would drop out unseen."""
+    if benchmark.format != "metric" or benchmark.metric:
+        return
+    names = set(re.findall(r"\bMETRIC:? +([\w./@%-]+) *[=:] *[-+.]?\d", _text(errors)))
+    for name in sorted(names - {reading.name for reading in readings}):
+        raise FormatError(f"{quoted(name)} is printed to standard error, which is not read. Add `2>&1`.")
 
 
 def without_results(benchmark: Benchmark, output: bytes) -> bytes:

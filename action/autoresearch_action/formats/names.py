@@ -21,7 +21,8 @@ _COUNTED = (
     "|frames|samples|images|imgs?|docs|lines|calls|steps|txns?|transactions|elems?|nodes|bytes|[kmgt]i?b"
 )
 _RATE = re.compile(
-    rf"\bper (\d+ )?({_UNIT}|min|h|day)\b|persec|\b({_COUNTED}) (s|sec)$"
+    rf"\bper (\d+ |cpu |wall )?({_UNIT}|min|h|day|cycle|watt|joule)\b|persec"
+    rf"|\b({_COUNTED}) (s|sec|ps)$|^ops ms$"
     r"|\b([kmg]?(q|r|t|f|i|e|w|s|n|b|io)ps|[kmgt]i?bps|[kmgt]flops|[kmg]ops|[rtw]pm|[kmg]?hz)\b"
 )
 # These say that higher is better wherever they stand, as in `time_saved_ms`.
@@ -32,7 +33,9 @@ _HIGHER = re.compile(
     r"|mrr|mcc|kappa|psnr|ssim|snr|elo|sharpe|(f1?|z)?scores?|hits?|hitrate|wins?|winrate|pass(ed|ing|rate)?"
     r"|success(es|ful)?|succeeded|solved|correct(ness)?|quality|speed|rate|ratio|ops|flops|tput|thrpt|thru?put"
     r"|goodput|profit|pnl|revenue|returns?|yield|utili[sz]ation|availability|likelihood|correlation|points"
-    r"|sensitivity|specificity|perf|performance|rating|fidelity|covered"
+    r"|sensitivity|specificity|perf|performance|rating|fidelity|covered|topk|em|match(es|ed)?|fmeasure|jaccard"
+    r"|spearman|pearson|kendall|rsquared|(hash|frame|bit|data)rate|factor|ipc|tpr|tnr|ppv|agreement|purity"
+    r"|silhouette|concordance"
 )
 _BAD = re.compile(
     r"loss(es)?|err|errors?|miss(es|ed)?|fail(s|ed|ures?)?|faults?|drop(s|ped)?|timeouts?|retries|penalty"
@@ -41,7 +44,19 @@ _BAD = re.compile(
 _SPENT = re.compile(
     rf"{_UNIT}|{_TIME}|size|bytes|[kmg]i?b|mem|memory|rss|heap|allocs?|allocations|cycles|instructions"
 )
-_WEAK = ("rate", "ratio", "perf", "performance", "ops", "points", "pass")  # `error_rate`, `size_ratio`
+_WEAK = (
+    "rate",
+    "ratio",
+    "perf",
+    "performance",
+    "ops",
+    "points",
+    "pass",
+    "factor",
+    "match",
+    "matches",
+    "topk",
+)  # `error_rate`, `size_ratio`
 _QUALIFIER = re.compile(r" (?:per|at|to|vs|under|with|of|in|for|after|by|on) ")
 
 
@@ -51,6 +66,8 @@ def _words(name: str) -> str:
     name = re.sub(
         r"IoU|[KMGT]i?[Bb]ps|[KMGT]iB|[KMGT]?FLOPs|IOPs|nDCG|PnL", lambda m: f" {m[0].lower()} ", name
     )
+    name = re.sub(r"(?i)top[_-]?\d+", " topk ", re.sub(r"(?i)\b([fr])[_-](measure|squared)", r"\1\2", name))
+    name = re.sub(r"(?i)(?<=_)s\d+$", "", name)  # a numbered split or stage, and no unit
     name = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", name)
     name = name.lower().replace("/", " per ").replace("@", " at ")
     return " ".join(re.findall(r"(?:f1|r2)(?!\d)|[^\W\d_]+|\d+", name))

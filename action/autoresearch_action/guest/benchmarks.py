@@ -11,6 +11,7 @@ import importlib
 import json
 import os
 import pickle
+import re
 import sys
 from collections.abc import Generator
 from functools import partial
@@ -18,10 +19,11 @@ from typing import Any
 
 import pytest
 
-from . import frames, seeding
+from . import frames, other_suites, seeding
 from .fixture import Call, Fixture, file_of, offer_options, without_benchmark_options
 from .subject import Subject
 
+CHANGING_ID = re.compile(r" at 0x[0-9a-f]+|0x[0-9a-f]{8,}|, line \d+|(?<=\.py):\d+")
 MARKERS = ("benchmark", "codspeed_benchmark")
 
 
@@ -32,6 +34,7 @@ class Conversation:
         self.root = ""
         self.collected: list[pytest.Item] = []
         self.left_out: dict[str, str] = {}  # benchmarks that have not been measured, and why
+        self.uses: dict[str, int] = {}  # of each id
         self.timed_whole: set[str] = set()
         self.only = self.open()
 
@@ -66,6 +69,10 @@ class Conversation:
     def codspeed_benchmark(self, benchmark: Fixture) -> Fixture:
         return benchmark
 
+    @pytest.fixture
+    def benchmark_weave(self, benchmark: Fixture) -> Any:
+        return benchmark.weave
+
     def _fixture(self, request: pytest.FixtureRequest) -> Fixture:
         self.timed_whole.discard(request.node.nodeid)
         return Fixture(request.node.name, partial(self.serve, request.node), enabled=True)
@@ -89,6 +96,10 @@ class Conversation:
         return True
 
     def pytest_itemcollected(self, item: pytest.Item) -> None:
+        """An address or a line number in a parameter's id would give the sides different benchmarks."""
+        name = CHANGING_ID.sub("", item.nodeid)
+        self.uses[name] = self.uses.get(name, 0) + 1
+        item._nodeid = name if self.uses[name] == 1 else f"{name}#{self.uses[name]}"
         self.collected.append(item)
 
     @pytest.hookimpl(trylast=True)
@@ -124,6 +135,8 @@ class Conversation:
             self.say({"failed": report.longreprtext})
         elif report.skipped and report.nodeid in self.left_out:
             self.left_out[report.nodeid] = "is skipped"
+            if other_suites.NOT_APPLICABLE in str(report.longrepr):
+                del self.left_out[report.nodeid]
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtestloop(self) -> Generator[None, None, None]:
@@ -188,3 +201,5 @@ def install(config: pytest.Config, conversation: Conversation) -> None:
     offer_options(config, only=True, enable=True)
     conversation.root = str(config.rootpath)
     config.pluginmanager.register(conversation)
+    if int(pytest.__version__.partition(".")[0]) >= 7:  # older ones give these hooks other arguments
+        config.pluginmanager.register(other_suites)

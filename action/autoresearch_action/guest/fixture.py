@@ -110,6 +110,24 @@ class Fixture:
     ) -> Any:
         return self._run(Call(target, args, kwargs, setup, teardown))
 
+    def weave(self, target: Any, **_options: Any) -> None:
+        """Time the next call of a function or method, given itself or by its dotted name."""
+        import pkgutil
+
+        path = target if isinstance(target, str) else f"{target.__module__}.{target.__qualname__}"
+        place, _, name = path.rpartition(".")
+        owner = pkgutil.resolve_name(place)
+        original, function = vars(owner)[name], getattr(owner, name)
+
+        def woven(*args: Any, **kwargs: Any) -> Any:
+            setattr(owner, name, original)
+            return self(function, *args, **kwargs)
+
+        unbound = isinstance(original, (staticmethod, classmethod))
+        setattr(owner, name, staticmethod(woven) if unbound else woven)
+
+    patch = weave
+
     def _run(self, call: Call) -> Any:
         result = self._serve(call)
         self.stats = Stats(call.seconds)

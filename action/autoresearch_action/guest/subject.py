@@ -10,7 +10,7 @@ from collections.abc import Callable
 from functools import partial
 from gc import collect
 from itertools import repeat
-from types import FrameType, FunctionType
+from types import FrameType, FunctionType, MethodType
 from typing import Any
 
 from . import collector, values
@@ -41,10 +41,11 @@ class Subject:
             self.save()
         self.last = self.call.function(*self.call.args, **self.call.kwargs)
         self.called = True
+        change = self.saved.change() if self.saved else ""
         return {
-            "change": self.saved.change() if self.saved else "",
+            "change": change,
             "deferred": values.deferred_parts(self.last),
-            "mutates": before != self._inputs_text(),
+            "mutates": before != self._inputs_text() or bool(change and self.last is None),
             "stepwise": bool(self.call.setup or self.call.teardown),
         }
 
@@ -80,7 +81,11 @@ class Subject:
     def read(self, force: bool, mutates: bool) -> dict[str, Any]:
         """The last result, read to its end. With `force`, that has been done."""
         text = self.last if force else values.evaluate(self.last)
-        return {"result": f"[{text}, {values.evaluate(self._inputs())}]" if mutates else text}
+        if not mutates:
+            return {"result": text}
+        return {
+            "result": f"[{text}, {self._objects() if text == 'null' else values.evaluate(self._inputs())}]"
+        }
 
     def inputs(self) -> dict[str, Any]:
         self.call.prepare()
@@ -152,11 +157,26 @@ class Subject:
     def _globals(self) -> dict[str, Any]:
         if not self.wrapper:
             return {}
-        scope, codes, names = self.wrapper.__globals__, [self.wrapper.__code__], []
-        for code in codes:
-            names += code.co_names
-            codes += [constant for constant in code.co_consts if hasattr(constant, "co_names")]
+        scope, functions, names = self.wrapper.__globals__, [self.wrapper], []
+        for function in functions:  # the test file's own helpers may reach further variables
+            codes = [function.__code__]
+            for code in codes:
+                names += code.co_names
+                codes += [constant for constant in code.co_consts if hasattr(constant, "co_names")]
+            helpers = (scope.get(name) for name in dict.fromkeys(names))
+            functions += [h for h in helpers if self._is_own(h) and h not in functions]
         return {name: scope[name] for name in names if name in scope}
+
+    def _is_own(self, value: object) -> bool:
+        return isinstance(value, FunctionType) and value.__globals__ is self.wrapper.__globals__
+
+    def _objects(self) -> str:
+        """What a call that returns nothing has done to the objects that it was given."""
+        target = self.call.target
+        try:
+            return values.evaluate([target.__self__ if type(target) is MethodType else None, self._inputs()])
+        except Exception:
+            return "null"
 
     def _inputs_text(self) -> str:
         plain, room = {}, MAX_INPUT

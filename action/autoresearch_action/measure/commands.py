@@ -146,6 +146,7 @@ class ReportingCommand(TimedCommand):
                 raise formats.FormatError(f"The result files are over {formats.MAX_BYTES >> 20} MB.")
             outputs = [path.read_bytes() for path in files] if self.entry.file else [launch.stdout()]
             readings = formats.read_results(self.entry, outputs)
+            formats.check_unread(self.entry, readings, launch.stderr())
         except formats.FormatError as error:
             if isinstance(error, formats.DirectionUnclear) and not side.on_trial:
                 raise Halt(

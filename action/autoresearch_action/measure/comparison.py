@@ -4,7 +4,9 @@ import contextlib
 import hashlib
 import json
 import re
+import zlib
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -19,8 +21,20 @@ from autoresearch_action.workspace.leftovers import is_result
 Output = dict[str, bytes]
 MAX_FILES = 2000
 MAX_KEPT = 32 << 20
-TEMPORARY_NAME = re.compile(r"\btmp(?:[a-z0-9_]{8}|\.\w{10})|(?<=/pytest-)\d+")
+# The parts of a file's path that may be new in each run.
+CHANGING_NAME = re.compile(
+    r"\btmp(?:[a-z0-9_]{8}|\.\w{10})|(?<=/pytest-)\d+|(?<=^tmp/)[^/]+(?=/)|[0-9a-f-]{32,}|\d{4,}(?:[-_:.T]\d+)*"
+)
 NOTHING = (b"", b"null")
+
+
+@dataclass(frozen=True)
+class _Odd:
+    """Something that varies for no plain reason."""
+
+    kind: str
+    value: Any
+    named: bool  # a number with a label, or a whole file: most likely a result
 
 
 def written_files(files: Iterable[tuple[str, Path]]) -> Output:
@@ -29,13 +43,25 @@ def written_files(files: Iterable[tuple[str, Path]]) -> Output:
     room = MAX_KEPT
     for path, file in [each for each in sorted(files) if is_result(*each)][:MAX_FILES]:
         data = file.read_bytes() if file.stat().st_size <= min(MAX_PARSED, room) else b"\0"
-        if b"\0" in data:
+        data = _unzipped(data)
+        if b"\0" in data and len(data) > 1:
+            data = b"sha256:" + hashlib.sha256(data).hexdigest().encode()
+        elif b"\0" in data:
             with file.open("rb") as opened:
                 data = b"sha256:" + hashlib.file_digest(opened, "sha256").hexdigest().encode()
         room -= len(data)
-        name = f"file {TEMPORARY_NAME.sub('*', path.removeprefix('tree/'))}"
+        name = f"file {CHANGING_NAME.sub('*', path.removeprefix('tree/'))}"
         output[name] = b"\n".join(sorted([output[name], data])) if name in output else data
     return output
+
+
+def _unzipped(data: bytes) -> bytes:
+    """A gzip file's header holds the time."""
+    with contextlib.suppress(zlib.error):
+        unzipper = zlib.decompressobj(wbits=31)
+        content = unzipper.decompress(data, MAX_KEPT)
+        return content if unzipper.eof and not unzipper.unused_data else data
+    return data
 
 
 def has_content(output: Output) -> bool:
@@ -52,6 +78,7 @@ class Comparison:
         self.varies = False
         self.differing_part = ""  # in the last difference
         self.irregular = False  # what varies must be learnt again for each seed
+        self.unexplained: str | None = None  # what varies for no plain reason
         self.unrepeatable: str | None = None  # what varies so much that the rest proves nothing
 
     def difference(
@@ -92,7 +119,7 @@ class Comparison:
         base = {part: data for part, data in bases[0].items() if all(part in each for each in bases)}
         masks = {kind: list(known) for kind, known in self.masks.items()}
         self.irregular |= len(base) < len(bases[0])
-        odd: dict[str, list[Any]] = {}
+        odd = [_Odd(part, part, named=True) for part in bases[0] if part not in base]
         for part in base:
             if all(each.get(part) == base[part] for each in (*bases, candidate)):
                 continue
@@ -116,24 +143,21 @@ class Comparison:
         elif mask not in self.masks.setdefault(kind, []):
             self.masks[kind].append(mask)
 
-    def _assess(self, rest: Output, odd: dict[str, list[Any]]) -> None:
-        """A number that varies for no plain reason may be the very result, of an input that varies."""
-        if not odd or any(
-            data.strip() not in NOTHING for part, data in rest.items() if _kind(part) not in odd
-        ):
+    def _assess(self, rest: Output, odd: list[_Odd]) -> None:
+        """What varies for no plain reason may be the very result, of an input that varies."""
+        if not odd:
             return
-        values = [value for each in odd.values() for value in each]
-        numbers = [value for value in values if varying.as_number(value) is not None]
-        if numbers or not any(re.search(rb"\d", data.replace(b"\\u2026", b"")) for data in rest.values()):
-            self.unrepeatable = printable(repr((numbers or values)[0])[:80])
+        spoilt = {each.kind for each in odd if each.named}
+        proof = [data.replace(b"\\u2026", b"") for part, data in rest.items() if _kind(part) not in spoilt]
+        self.unexplained = printable(repr(max(odd, key=lambda each: each.named).value)[:80])
+        if not any(re.search(rb"(?<![a-z\d])\d", data) for data in proof):
+            self.unrepeatable = self.unexplained
 
 
-def _note_odd(
-    odd: dict[str, list[Any]], part: str, seconds: float, values: Sequence[Any], label: str
-) -> bool:
+def _note_odd(odd: list[_Odd], part: str, seconds: float, values: Sequence[Any], label: str) -> bool:
     if not varying.is_incidental(values, label, seconds):
         numeric = all(varying.as_number(value) is not None for value in values)
-        odd.setdefault(_kind(part), []).append(values[0] if numeric else [values[0]])
+        odd.append(_Odd(_kind(part), values[0], named=numeric and bool(label)))
     return True
 
 

@@ -92,6 +92,9 @@ def check_results(rounds: Rounds, checks: Checklist) -> None:
     names = {track.name for track in compared}
     if blank := [_subject(t) for t in wanted if t.name not in names and t.driver not in reporting]:
         checks.end("results", "not_possible", f"There is no result to compare from {some(blank)}.")
+    for track in [track for track in compared if track.comparison.unexplained][:1]:
+        what = f"`{_subject(track)}` gives something else each time, such as {track.comparison.unexplained}"
+        checks.end("results", "not_possible", f"{what}. The rest was compared.")
     if partly := [_subject(track) for track in compared if track.comparison.varies]:
         checks.end("results", "passed", f"What the baseline does not repeat was left out, in {some(partly)}.")
     checks.end("results", "passed")

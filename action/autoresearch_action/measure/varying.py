@@ -13,15 +13,16 @@ from typing import Any, Literal
 from autoresearch_action.measure.outputs import value_difference
 
 BLANK = "…"
-WORD = re.compile(r"""([\s,;=()\[\]{}"'<>|]+|:(?!\d\d))""")
-NUMBER = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)([a-zµ%/]*)\.?", re.IGNORECASE)
-STAMP = re.compile(
-    r"\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?|0x[0-9a-f]{6,}|\btmp[\w.]{6,}|[0-9a-f]{8}-[0-9a-f-]{27}|/"
+WORD = re.compile(
+    r"""\d{1,3}(?:,\d{3})+(?:\.\d+)?(?![\d,])|(?:[^\s,;:=()\[\]{}"'<>|]|:(?=\d\d)(?<=\d:))+|\S"""
 )
-TIME_WORDS = r"took|elapsed|duration|times?|wall|real|user|sys|cpu|[nuµm]?s|secs?|seconds?|millis\w*"
+NUMBER = re.compile(r"([-+]?(?:\d[\d,]*\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)([a-zµ%/]*)\.?", re.IGNORECASE)
+STAMP = re.compile(r"\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?|0x[0-9a-f]{6,}|\btmp[\w.]{6,}|[0-9a-f]{8}-[0-9a-f-]{27}")
+TIME_UNITS = r"[nuµm]?s|[nuµm]?secs?|seconds?|millis\w*|micros\w*"
+TIME_WORDS = rf"took|elapsed|duration|times?|wall|real|user|sys|cpu|{TIME_UNITS}"
 INCIDENTAL_WORDS = (
-    rf"{TIME_WORDS}|timestamp|date|now|at|start(ed)?|end(ed)?|created|finished|latency|rate|speed|throughput"
-    r"|ops|eta|id|pid|uuid|nonce|token|run|session|port|host|path|dir|folder|file|mem(ory)?|rss|peak|[kmg]i?b"
+    rf"{TIME_WORDS}|timestamp|date|now|at|started|created|finished|latency|rate|speed|throughput|per|ticks|cycles"
+    r"|ops|eta|id|pid|uuid|nonce|token|session|port|host|path|dir|folder|mem(ory)?|heap|rss|peak|[kmg]i?b"
 )
 # Given the values that one place takes and the words around it: whether to blank it.
 Accept = Callable[[Sequence[Any], str], bool]
@@ -52,7 +53,7 @@ class Mask:
             case "lines", str():
                 return "\n".join(self._part(0, value.split("\n")))
             case "words", str():
-                return "".join(self._part(0, WORD.split(value)))
+                return " ".join(self._part(index, word) for index, word in enumerate(WORD.findall(value)))
             case "sorted", list():
                 return sorted(value, key=_item)
             case "only", list():
@@ -69,7 +70,7 @@ def learn(values: Sequence[Any], tolerance: float, accept: Accept, label: str = 
     if all(value == first or not value_difference(first, value, tolerance) for value in values[1:]):
         return None
 
-    def inside(how: Literal["pairs", "lines", "words"], split: list[Any], label: str) -> Mask | None:
+    def inside(how: Literal["pairs", "lines"], split: list[Any], label: str) -> Mask | None:
         mask = learn(split, tolerance, accept, label)
         return mask and Mask(how, {0: mask})
 
@@ -88,11 +89,43 @@ def learn(values: Sequence[Any], tolerance: float, accept: Accept, label: str = 
         )
     if kinds == {str} and any("\n" in value for value in values):
         return inside("lines", [value.split("\n") for value in values], label)
-    if kinds == {str} and len({len(WORD.split(value)) for value in values}) == 1 and WORD.search(first):
-        return inside("words", [WORD.split(value) for value in values], f"{label} {first[:200]}")
+    words = [WORD.findall(value) for value in values] if kinds == {str} else [[]]
+    if (
+        len(set(map(len, words))) == 1
+        and words[0]
+        and any(each != [v] for each, v in zip(words, values, strict=True))
+    ):
+        return _learn_words(words, accept, label)
     if not accept(values, label):
         return None
     return _without_places(values) if kinds == {list} else Mask("blank")
+
+
+def _learn_words(lines: list[list[str]], accept: Accept, label: str) -> Mask | None:
+    """Each word is judged by its neighbours alone: `found 109 primes in 0.3 s` holds a result and a time."""
+    first, parts = lines[0], {}
+    for index, words in enumerate(zip(*lines, strict=True)):
+        if len(set(words)) > 1 and accept(words, " ".join([label, *_neighbours(first, index)]).strip()):
+            parts[index] = Mask("blank")
+            if re.fullmatch(
+                TIME_UNITS, "".join(first[index + 1 : index + 2])
+            ):  # a faster side may print another
+                parts[index + 1] = Mask("blank")
+    # With no word to blank, the lines may still differ in their padding.
+    return Mask("words", parts) if parts or all(line == first for line in lines) else None
+
+
+def _neighbours(line: list[str], index: int) -> list[str]:
+    """The word before and the word after, unless they belong to another number."""
+    before = [word for word in line[max(0, index - 4) : index] if word[0].isalnum()][::-1]
+    after = [word for word in line[index + 1 : index + 5] if word[0].isalnum()]
+    found = []
+    for words, is_after in ((before, False), (after, True)):
+        if words and words[0][0].isalpha():
+            contested = len(words) > 1 and words[1][0].isdigit()
+            if not contested or bool(re.fullmatch(TIME_UNITS, words[0])) == is_after:
+                found.append(words[0])
+    return found + ["per"] * (after[1:2] == ["per"])
 
 
 def is_incidental(values: Sequence[Any], label: str, seconds: float) -> bool:
@@ -100,7 +133,9 @@ def is_incidental(values: Sequence[Any], label: str, seconds: float) -> bool:
     first = values[0]
     if isinstance(first, list):
         return _are_reordered(values)
-    if _says(INCIDENTAL_WORDS, f"{label} {_unit(first)}") or (isinstance(first, str) and STAMP.search(first)):
+    if _says(INCIDENTAL_WORDS, f"{label} {_unit(first)}") or (
+        isinstance(first, str) and (STAMP.search(first) or first.startswith("/"))
+    ):
         return True
     if (number := as_number(first)) is None:
         return False
@@ -116,17 +151,22 @@ def is_incidental(values: Sequence[Any], label: str, seconds: float) -> bool:
 def is_own_time(values: Sequence[Any], label: str, seconds: tuple[float, float]) -> bool:
     """Whether two sides print how long they took. Rounded, that can be the same in every run of one side."""
     base, candidate = map(as_number, values)
-    if base is None or candidate is None or not _says(TIME_WORDS, f"{label} {_unit(values[0])}"):
+    words = f"{label} {_unit(values[0])}"
+    if base is None or candidate is None or not _says(f"{TIME_WORDS}|in", words):
         return False
-    return any(
-        0.2 * seconds[0] <= base * unit <= 1.5 * seconds[0] and 0 <= candidate * unit <= 1.5 * seconds[1]
-        for unit in (1, 1e-3)
-    )
+    unit = 1e-3 if _says(r"ms|msecs?|millis\w*", words) else 1.0
+    if unit == 1 and "." not in str(values[0]) and not _says(TIME_UNITS, words):
+        return False
+    return 0.2 * seconds[0] <= base * unit <= 1.5 * seconds[0] and 0 <= candidate * unit <= 1.5 * seconds[1]
 
 
 def as_number(value: Any) -> float | None:
     found = NUMBER.fullmatch(str(value)) if isinstance(value, int | float | str) else None
-    return float(found[1]) if found and (not found[2] or _says(INCIDENTAL_WORDS, found[2])) else None
+    return (
+        float(found[1].replace(",", ""))
+        if found and (not found[2] or _says(INCIDENTAL_WORDS, found[2]))
+        else None
+    )
 
 
 def _unit(value: Any) -> str:

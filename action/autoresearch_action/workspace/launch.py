@@ -183,6 +183,9 @@ class Launch:
     def stdout(self) -> bytes:
         return os.pread(self._stdout.fileno(), os.fstat(self._stdout.fileno()).st_size, 0)
 
+    def stderr(self) -> bytes:
+        return os.pread(self._stderr.fileno(), os.fstat(self._stderr.fileno()).st_size, 0)
+
     def new_files(self) -> list[tuple[str, Path]]:
         """What the command has written, by paths that start with `tree/`, `home/` or `tmp/`."""
         assert isinstance(self.draft, Draft)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 _BYTECODE = re.compile(r"\.(?:pyc|nbi|nbc)$|(?:^|/)(?:node-compile-cache|node_modules/\.(?:vite|cache))/")
 _COMPILED = re.compile(
-    r"\.(?:o|obj|a|lo|la|d|so|dylib|dll|pdb|mod|hi|gch|pch|rlib|rmeta|class|jar|wasm|beam|cm[iox]|tsbuildinfo)$"
+    r"\.(?:o|a|lo|la|d|so|dylib|dll|hi|gch|pch|rlib|rmeta|class|jar|wasm|beam|cm[iox]|tsbuildinfo)$"
     r"|^home/(?:\.cache/(?:go-build|ccache|zig|deno)|Library/Caches/go-build|go|\.cargo|\.gradle|\.m2|\.nuget"
     r"|\.dotnet|\.julia/compiled)/"
     r"|/(?:target/(?:debug|release|classes|maven-status)|CMakeFiles|\.gradle|\.zig-cache|obj)/"
@@ -24,7 +24,9 @@ def is_compiled(path: str, file: Path) -> bool:
     if is_bytecode(path) or _COMPILED.search(path):
         return True
     with file.open("rb") as opened:
-        return opened.read(4) in _EXECUTABLES
+        start = opened.read(512)
+    # Text with these endings is a mesh, a molecule or a manifest.
+    return start[:4] in _EXECUTABLES or (path.endswith((".obj", ".pdb", ".mod")) and b"\0" in start)
 
 
 def is_result(path: str, file: Path) -> bool:

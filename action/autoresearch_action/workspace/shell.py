@@ -12,6 +12,20 @@ from autoresearch_action.verdict import Halt, Status
 OPTIONS = ("--norc", "-e", "-o", "pipefail", "-O", "xpg_echo")
 STATUS = "autoresearch_status"
 BROKEN_PIPE = 141
+UNCHECKED = re.compile(r"^[^#]*(?:&&|(?:^|\s)!\s)")
+CONTINUED = re.compile(r"(?:&&|\|)\s*(?:#.*)?$")
+OPTIONAL_STEP = re.compile(r"\s*(?:\[\[?|test) -\w \S+(?: \]\]?)? && (?:\.|source|export|cd|rm|mkdir) [^&]*$")
+# What a command needs first, by a sign of that in its text.
+PRELUDES = {
+    STATUS: f"{STATUS}() {{ return $?; }}; ",
+    r"\$\(|`": "shopt -s inherit_errexit 2>/dev/null || :; ",
+    # A bare `wait` succeeds whatever the jobs did. One that the command itself has ended has not failed.
+    r"\bwait *(?:$|[;&|)#])": (
+        "trap 'autoresearch_jobs[${!:-0}]=${!:-}' DEBUG; wait() { local job; "
+        "for job in ${@:-${autoresearch_jobs[@]}}; do "
+        'builtin wait "$job" || [ $? = 143 ] || return 1; done; }; '
+    ),
+}
 
 
 @functools.cache
@@ -39,21 +53,30 @@ def _bash() -> str:
 
 
 def _checked(command: str) -> str:
-    """`-e` passes over a failure before `&&` or after `!`, so the status of each line is looked at too."""
     command = command.replace("\r\n", "\n").rstrip()
-    if not re.search(r"&&|!\s", command):
-        return command
-    parts, start = [], 0
+    checked = _with_status_checks(command)
+    preludes = [code for sign, code in PRELUDES.items() if re.search(sign, checked, re.MULTILINE)]
+    return "".join(preludes) + checked
+
+
+def _with_status_checks(command: str) -> str:
+    """`-e` passes over a failure before `&&` or after `!`, so the status of such a line is looked at."""
+    parts, start, statement = [], 0, 0
     for end in re.finditer(r"(?<!\\)[;\n]", command):
-        if _is_complete(command[start : end.end()]):
+        before, after = command[: end.end()], command[end.end() :]
+        text = command[statement : end.start()]
+        if not UNCHECKED.search(text) or OPTIONAL_STEP.match(text):
+            statement = end.end()
+        # Only between two commands is a bracket a mistake, and another command none.
+        elif (
+            not CONTINUED.search(text)
+            and _parses(f"{before} :; {after}")
+            and not _parses(f"{before} ( {after}")
+        ):
             parts.append(command[start : end.end()])
-            start = end.end()
-    if not parts:
-        return command
-    return f"{STATUS}() {{ return $?; }}; " + f" {STATUS}; ".join([*parts, command[start:]])
+            start = statement = end.end()
+    return f" {STATUS}; ".join([*parts, command[start:]])
 
 
-def _is_complete(text: str) -> bool:
-    """Whether it leaves no quote, loop, pipe or here-document open. Nothing is run."""
-    parsed = subprocess.run([_bash(), "--norc", "-n", "-c", f"{{ {text}\n}}"], capture_output=True, env={})
-    return parsed.returncode == 0
+def _parses(text: str) -> bool:
+    return subprocess.run([_bash(), "--norc", "-n", "-c", text], capture_output=True, env={}).returncode == 0

@@ -23,7 +23,7 @@ def test_output_of_which_the_baseline_repeats_nothing_is_refused(tmp_path):
     "script",
     [
         'echo "$(date +%T.%N) sum=%s in $(mktemp -d)"',
-        "echo %s > sum.out",
+        "echo %s | gzip > sum-$(date +%N).gz",
         "echo %s > $(mktemp -d)/sum",
         "date +%s.%N > log; echo %s >> log",
         "python3 -c 'import random, os; print(random.random(), os.urandom(4), %s)'",

@@ -204,6 +204,7 @@ def test_a_first_call_that_a_cache_hides_must_not_get_slower(tmp_path):
     [
         "benchmark(total, [random.randrange(99) for _ in range(300)])",
         "benchmark(total, numpy.random.default_rng().random(300).tolist())",
+        "benchmark(Box().fill)",
         "benchmark(total, list(os.urandom(300)))",
         "benchmark(lambda: {'at': time.time(), 'sum': total(range(300))})",
         "benchmark(lambda: (tmp_path / 'out').write_text(f'{total(range(300)):9}'))",
@@ -211,8 +212,75 @@ def test_a_first_call_that_a_cache_hides_must_not_get_slower(tmp_path):
 )
 def test_results_are_compared_despite_what_varies(tmp_path, call):
     head = "import numpy, os, random, time\nfrom src.code import total\n"
+    head += "class Box:\n    def fill(self):\n        self.sum = total(range(300))\n"
     project = project_with(tmp_path, f"{head}def test_it(benchmark, tmp_path):\n    {call}\n")
     wrong = "def total(numbers):\n    return sum(numbers[:100])\n"
     assert outcome(project.judge({"src/code.py": wrong})) == "FAIL output_changed"
     verdict = project.judge({"src/code.py": CODE % 1})
     assert outcome(verdict) == "KEEP improved", verdict.message
+
+
+ASV = """
+    from src.code import total
+
+    class Sums:
+        params = ([300, 400], [False, True])
+
+        def setup_cache(self):
+            return 7
+
+        def setup(self, start, size, unfit):
+            if unfit:
+                raise NotImplementedError
+            self.numbers = list(range(start, size))
+
+        def time_total(self, start, size, unfit):
+            total(self.numbers)
+
+    def time_plain():
+        total(range(300))
+"""
+PYPERF = """
+    import pyperf
+    from src.code import total
+
+    def loops(count, numbers):
+        begin = pyperf.perf_counter()
+        for _ in range(count):
+            total(numbers)
+        return pyperf.perf_counter() - begin
+
+    if __name__ == "__main__":
+        runner = pyperf.Runner()
+        runner.argparser.add_argument("--size", type=int, default=300)
+        numbers = list(range(runner.parse_args().size))
+        runner.bench_func("call", total, numbers)
+        runner.bench_time_func("loops", loops, numbers)
+        runner.timeit("text", "total(xs)", setup="xs = list(range(300))", globals={"total": total})
+"""
+OTHERWISE_NAMED = """
+    import pytest
+    from src import code
+
+    @pytest.mark.parametrize("make", [lambda: range(300), lambda: range(400)], ids=str)
+    def test_woven(benchmark, make):
+        benchmark.weave(code.total)
+        code.total(make())
+"""
+
+
+@pytest.mark.slow
+def test_asv_pyperf_and_files_of_any_name_are_timed(tmp_path):
+    files = {
+        "bench marks/suite.py": ASV,
+        "bench marks/script.py": PYPERF,
+        "bench marks/x.py": OTHERWISE_NAMED,
+    }
+    verdict = Project(tmp_path, files | {"src/code.py": CODE % 40}, benchmarks=[ENTRY]).judge(
+        {"src/code.py": CODE % 4}
+    )
+    assert outcome(verdict) == "KEEP improved", (verdict.message, verdict.log)
+    assert sorted(delta.name.rpartition("::")[2] for delta in verdict.deltas if delta.ratio < 0.5) == [
+        *("Sums.time_total[300-False]", "Sums.time_total[400-False]", "call", "loops"),
+        *("test_woven[<function <lambda>>]", "test_woven[<function <lambda>>]#2", "text", "time_plain"),
+    ]

@@ -91,7 +91,9 @@ def read_manifest(project: Project) -> Manifest:
             groups.setdefault(normal(name), []).extend(requirements)
     installable = bool(table or poetry or "build-system" in toml or project.first("setup.py"))
     has_backend = "build-system" in toml or project.first("setup.py")
-    application = not has_backend and (project.first("uv.lock") or not project.files("/*/**/*.py", "!/test*/**"))
+    application = not has_backend and (
+        project.first("uv.lock") or not project.files("/*/**/*.py", "!/test*/**")
+    )
     return Manifest(
         name=normal(str(table.get("name") or poetry.get("name") or cfg.get("metadata", {}).get("name", ""))),
         packaged=installable and bool(uv.get("package", poetry.get("package-mode", not application))),
