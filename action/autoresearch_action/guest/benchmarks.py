@@ -19,7 +19,7 @@ from typing import Any
 
 import pytest
 
-from . import frames, other_suites, seeding
+from . import frames, other_suites, seeding, values
 from .fixture import Call, Fixture, file_of, offer_options, without_benchmark_options
 from .subject import Subject
 
@@ -34,7 +34,9 @@ class Conversation:
         self.root = ""
         self.collected: list[pytest.Item] = []
         self.left_out: dict[str, str] = {}  # benchmarks that have not been measured, and why
-        self.uses: dict[str, int] = {}  # of each id
+        self.names: dict[str, str] = {}  # by pytest's id
+        self.uses: dict[str, int] = {}  # of each name
+        self.endless: list[str] = []  # the benchmarks that return an iterator with no end
         self.timed_whole: set[str] = set()
         self.only = self.open()
 
@@ -43,6 +45,7 @@ class Conversation:
         for fd in (frames.ORDERS_FD, frames.REPLIES_FD):
             os.set_inheritable(fd, False)
         self.token, _, opening = pickle.loads(frames.receive(frames.ORDERS_FD))
+        self.endless = opening["endless"]
         return opening["only"]  # type: ignore[no-any-return]
 
     def say(self, reply: dict[str, Any]) -> tuple[str, dict[str, Any]]:
@@ -52,8 +55,10 @@ class Conversation:
 
     def serve(self, item: Any, call: Call) -> Any:
         self.left_out.pop(item.nodeid, None)
+        name = self.name(item.nodeid)
+        values.limit_iterators(endless=name in self.endless)
         subject, restore_generators = Subject(call, item.function.__code__.co_filename), seeding.remember()
-        order, arguments = self.say({"at": item.nodeid, "file": file_of(item)})
+        order, arguments = self.say({"at": name, "file": file_of(item)})
         while order != "next":
             order, arguments = self.say(getattr(subject, order)(**arguments))
         subject.restore()
@@ -99,8 +104,11 @@ class Conversation:
         """An address or a line number in a parameter's id would give the sides different benchmarks."""
         name = CHANGING_ID.sub("", item.nodeid)
         self.uses[name] = self.uses.get(name, 0) + 1
-        item._nodeid = name if self.uses[name] == 1 else f"{name}#{self.uses[name]}"
+        self.names[item.nodeid] = name if self.uses[name] == 1 else f"{name}#{self.uses[name]}"
         self.collected.append(item)
+
+    def name(self, node_id: str) -> str:
+        return self.names.get(node_id, node_id)
 
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, config: pytest.Config, items: list[pytest.Item]) -> None:
@@ -114,8 +122,8 @@ class Conversation:
         self.left_out |= {item.nodeid: "never calls the `benchmark` fixture" for item in sure}
         self.timed_whole = {item.nodeid for item in sure if not _has_fixture(item)}
         self.timed_whole -= {item.nodeid for item in unsure if "request" in _parameters(item)}
-        wanted = [item for item in sure | unsure if self.only is None or item.nodeid in self.only]
-        items[:] = sorted(wanted, key=lambda item: (item.location[0], item.location[1] or 0, item.nodeid))
+        wanted = [item for item in sure | unsure if self.only is None or self.name(item.nodeid) in self.only]
+        items[:] = sorted(wanted, key=lambda i: (i.location[0], i.location[1] or 0, self.name(i.nodeid)))
 
     def pytest_plugin_registered(self, plugin: object, manager: pytest.PytestPluginManager) -> None:
         """pytest refuses a conftest with hooks that nothing declares. These ones are never called."""
@@ -132,7 +140,7 @@ class Conversation:
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.failed:
-            self.say({"failed": report.longreprtext})
+            self.say({"failed": report.longreprtext, "at": self.name(report.nodeid)})
         elif report.skipped and report.nodeid in self.left_out:
             self.left_out[report.nodeid] = "is skipped"
             if other_suites.NOT_APPLICABLE in str(report.longrepr):
@@ -141,8 +149,9 @@ class Conversation:
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtestloop(self) -> Generator[None, None, None]:
         yield
+        left_out = {self.name(node_id): why for node_id, why in self.left_out.items()}
         self.say(
-            {"failed": "\n".join(self.failures)} if self.failures else {"at": None, "left_out": self.left_out}
+            {"failed": "\n".join(self.failures)} if self.failures else {"at": None, "left_out": left_out}
         )
 
 

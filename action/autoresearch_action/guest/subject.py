@@ -81,11 +81,9 @@ class Subject:
     def read(self, force: bool, mutates: bool) -> dict[str, Any]:
         """The last result, read to its end. With `force`, that has been done."""
         text = self.last if force else values.evaluate(self.last)
-        if not mutates:
-            return {"result": text}
-        return {
-            "result": f"[{text}, {self._objects() if text == 'null' else values.evaluate(self._inputs())}]"
-        }
+        if mutates:
+            text = f"[{text}, {self._objects() if text == 'null' else values.evaluate(self._inputs())}]"
+        return {"result": text, "endless": values.Reading.met_endless}
 
     def inputs(self) -> dict[str, Any]:
         self.call.prepare()
@@ -173,10 +171,7 @@ class Subject:
     def _objects(self) -> str:
         """What a call that returns nothing has done to the objects that it was given."""
         target = self.call.target
-        try:
-            return values.evaluate([target.__self__ if type(target) is MethodType else None, self._inputs()])
-        except Exception:
-            return "null"
+        return values.evaluate([target.__self__ if type(target) is MethodType else None, self._inputs()])
 
     def _inputs_text(self) -> str:
         plain, room = {}, MAX_INPUT

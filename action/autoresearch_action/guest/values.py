@@ -6,13 +6,17 @@ import collections
 import datetime
 import enum
 import hashlib
+import io
 import itertools
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping, Set
+import time
+from collections.abc import Iterable, Iterator, Mapping, Set, Sized
 from typing import Any
 
-MAX_ITEMS = 1_000_000  # an iterator may be endless
+MAX_ITEMS = 1_000_000  # an iterator that has more, or takes longer, counts as endless
+MAX_SECONDS = 20
+ENDLESS_ITEMS = 1000  # how much of such an iterator is compared
 MAX_DEPTH = 40
 MAX_OBJECTS = 20_000
 MAX_TEXT = 4 << 20
@@ -24,6 +28,17 @@ CONTAINERS = (
 )
 HOOKS = {"__getattr__", "__getattribute__", "__getitem__", "__iter__", "__len__", "__str__", "__eq__"}
 ADDRESS = re.compile(r"0x[0-9a-f]{6,}")
+
+
+class Reading:
+    """How far iterators are read, for the benchmark at hand."""
+
+    items = MAX_ITEMS
+    met_endless = False
+
+
+def limit_iterators(*, endless: bool) -> None:
+    Reading.items, Reading.met_endless = ENDLESS_ITEMS if endless else MAX_ITEMS, False
 
 
 def evaluate(value: object) -> str:
@@ -58,6 +73,8 @@ class Unfolder:
         self.path.append(id(value))
         try:
             return self._unfold(value)
+        except Exception as error:  # the other side's must then be unreadable in the same way
+            return {"$unreadable": type(error).__name__}
         finally:
             self.path.pop()
 
@@ -71,10 +88,27 @@ class Unfolder:
         if isinstance(value, Set):
             return {"$set": sorted((self.walk(item) for item in value), key=json.dumps)}
         if hasattr(type(value), "__array__"):
-            return self._array(value.__array__())
+            return self._array((value.detach() if hasattr(value, "requires_grad") else value).__array__())
+        if isinstance(value, (io.StringIO, io.BytesIO)):
+            return self.walk(value.getvalue())
         if isinstance(value, Iterable):
-            return [self.walk(item) for item in itertools.islice(value, MAX_ITEMS)]
+            return self._items(value)
         return self._object(value)
+
+    def _items(self, iterable: Iterable[Any]) -> list[Any]:
+        if isinstance(iterable, Sized):
+            return [self.walk(item) for item in itertools.islice(iterable, MAX_ITEMS)]
+        iterator = iter(iterable)
+        items = [self.walk(item) for item in itertools.islice(iterator, ENDLESS_ITEMS)]
+        deadline, full = None, ENDLESS_ITEMS
+        while len(items) == full:
+            deadline = deadline or time.thread_time() + MAX_SECONDS
+            if full >= Reading.items or time.thread_time() > deadline:
+                Reading.met_endless = True
+                return items[:ENDLESS_ITEMS]
+            items += map(self.walk, itertools.islice(iterator, ENDLESS_ITEMS))
+            full += ENDLESS_ITEMS
+        return items
 
     def _key(self, key: object) -> str:
         plain = self.walk(key)
@@ -142,6 +176,8 @@ def deferred_parts(value: object) -> list[str]:
         seen.add(id(item))
         if kind in CONTAINERS and isinstance(item, Iterable):
             waiting.extend(item.values() if isinstance(item, dict) else item)
+        elif isinstance(item, io.IOBase) and item.closed:
+            continue
         elif isinstance(item, Iterator):
             found.add("iterator")
         else:

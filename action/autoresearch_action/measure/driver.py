@@ -65,9 +65,8 @@ class Driver(ABC):
         self.log = ""
         self.files: set[str] = set()  # in which pytest found the benchmarks
         self.left_out: dict[str, str] = {}  # benchmarks that cannot be measured, and why
-        self.used_up: dict[
-            str, str
-        ] = {}  # benchmarks whose rounds would time what is left of the work, and why
+        self.used_up: dict[str, str] = {}  # benchmarks whose rounds would time only leftovers, and why
+        self.endless: set[str] = set()  # benchmarks whose baseline returns an iterator with no end
         self.compiles = False  # the baseline's warm-up left compiled files for the rounds
         self.first_turn = Turn.fresh()
 

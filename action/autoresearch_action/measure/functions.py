@@ -130,6 +130,10 @@ class PytestFunctions(Driver):
     def _probe(self, sessions: Sessions) -> tuple[Sample, Probe]:
         [(reply, first)] = sessions.ask("probe")
         [(read, reading)] = sessions.ask("read", force=False, mutates=reply.mutates)
+        if read.endless and sessions.name and sessions.name not in self.probes:
+            self.endless.add(sessions.name)
+        if sessions.name in self.endless:  # reading on the clock would hide the call
+            reply.deferred = ["endless" if part == "iterator" else part for part in reply.deferred]
         batch = Batch(1, "iterator" in reply.deferred, reply.mutates, reply.stepwise, 0.0)
 
         def quickest(*, stepwise: bool) -> float:

@@ -35,7 +35,8 @@ def value_difference(base: Any, candidate: Any, tolerance: float, where: str = "
     if base == candidate or _close(base, candidate, tolerance):
         return None
     place = f"at {where} " if where else ""
-    return f"{place}the baseline has {_shown(base)} and the candidate {_shown(candidate)}"
+    hint = _tolerance_hint(tolerance) if {type(base), type(candidate)} == {float} else ""
+    return f"{place}the baseline has {_shown(base)} and the candidate {_shown(candidate)}{hint}"
 
 
 def result_difference(base: bytes, candidate: bytes, tolerance: float) -> str | None:
@@ -60,8 +61,13 @@ def text_difference(base: bytes, candidate: bytes, tolerance: float) -> str | No
     ):
         if a != b and not _same_line(a, b, tolerance):
             texts = [_shown(line.decode(errors="replace").rstrip("\n")) for line in (a, b)]
-            return f"on line {number} the baseline prints {texts[0]} and the candidate {texts[1]}"
+            hint = _tolerance_hint(tolerance) if FLOAT.split(a)[::2] == FLOAT.split(b)[::2] else ""
+            return f"on line {number} the baseline prints {texts[0]} and the candidate {texts[1]}{hint}"
     return None
+
+
+def _tolerance_hint(tolerance: float) -> str:
+    return f", further apart than the config's `float_tolerance` of {tolerance:g}"
 
 
 def _same_line(base: bytes, candidate: bytes, tolerance: float) -> bool:

@@ -154,7 +154,8 @@ class Rounds:
         return difference
 
     def blame(self, track: Track, difference: str) -> Halt:
-        what = f"{track.driver.subject(track.name)} returns something else: {difference}"
+        name = None if track.driver.entry.format else track.name  # one output serves all that it reports
+        what = f"{track.driver.subject(name)} returns something else: {difference}"
         return self.sides[1].fault("output_changed", what, track.driver.log, Status.FAIL)
 
     def _room(self) -> int:

@@ -31,6 +31,7 @@ class Reply(BaseModel):
     left_out: dict[str, str] = {}
     failed: str | None = None
     result: str = ""
+    endless: bool = False
     deferred: list[str] = []
     mutates: bool = False
     change: str = ""  # one of `guest.inputs.CHANGES`
@@ -62,19 +63,23 @@ class Sessions:
         self.launches = launches
         self.turn = turn
         self.name: str | None = None
+        self.between = False  # the process is past this benchmark's call, and may have begun the next test
         self.longest = 0.0
         self.arrival: Reply | None = None  # the first side's, at this benchmark or at the end
 
     def benchmarks(self, only: Collection[str] | None) -> Iterator[str]:
         """Stops at each benchmark. With `only`, every side must come to each of those."""
         ids = None if only is None else [self._node_id(name) for name in only]
-        answers = self._order("open", {"only": ids}, timed=False)
+        endless = [self._node_id(name) for name in self.driver.endless]
+        answers = self._order("open", {"only": ids, "endless": endless}, timed=False)
         left = set(only or ())
         while True:
             places = [reply.at and self._name(reply.at) for reply, _ in answers]
             for side, launch, place in zip(self.sides, self.launches, places, strict=True):
                 if only is not None and (place != places[0] or (place not in left if left else place)):
-                    what = f"{self.driver.subject(min(left, default=None))} did not run as it had before"
+                    what = (
+                        f"{self.driver.subject(places[0] or min(left, default=place))} did not run as before"
+                    )
                     raise side.fault("benchmark_failed", what, launch.log())
             self.arrival = answers[0][0]
             if not places[0]:
@@ -82,7 +87,9 @@ class Sessions:
             self.name = places[0]
             left.discard(self.name)
             yield self.name
+            self.between = True
             answers = self._order("next", {}, timed=False)
+            self.between = False
 
     def ask(self, order: str, **arguments: object) -> list[Answer]:
         """A timed step, on the turn's schedule."""
@@ -106,7 +113,7 @@ class Sessions:
         ]
 
     def _reply(self, side: Side, launch: Launch, usage: Usage, token: str) -> Reply:
-        subject = self.driver.subject(self.name)
+        subject = self.driver.subject(self.name) + ", or the one after it," * self.between
         side.check_exit(launch, usage, subject, "benchmark_failed")
         try:
             reply = Reply.model_validate_json(usage.reply)
@@ -116,6 +123,7 @@ class Sessions:
             what = "ended early" if usage.exit is not None else "answered out of turn"
             raise side.fault("benchmark_failed", f"{subject} {what}", launch.log())
         if reply.failed is not None:
+            subject = self.driver.subject(self._name(reply.at)) if reply.at else subject
             raise side.fault("benchmark_failed", f"{subject} failed", reply.failed[-LOG_TAIL:])
         return reply
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from autoresearch_action.checks import Checklist, some
 from autoresearch_action.config import CONFIG_PATH, Config
+from autoresearch_action.guest.values import ENDLESS_ITEMS
 from autoresearch_action.measure.driver import Driver
 from autoresearch_action.measure.rounds import Rounds, Track
 from autoresearch_action.scoring.decision import Decision, discard
@@ -95,6 +96,9 @@ def check_results(rounds: Rounds, checks: Checklist) -> None:
     for track in [track for track in compared if track.comparison.unexplained][:1]:
         what = f"`{_subject(track)}` gives something else each time, such as {track.comparison.unexplained}"
         checks.end("results", "not_possible", f"{what}. The rest was compared.")
+    if endless := [track.name for track in compared if track.name in track.driver.endless]:
+        detail = f"Of the endless iterator from {some(endless)}, {ENDLESS_ITEMS:,} items were compared."
+        checks.end("results", "not_possible", detail)
     if partly := [_subject(track) for track in compared if track.comparison.varies]:
         checks.end("results", "passed", f"What the baseline does not repeat was left out, in {some(partly)}.")
     checks.end("results", "passed")

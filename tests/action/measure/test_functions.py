@@ -284,3 +284,36 @@ def test_asv_pyperf_and_files_of_any_name_are_timed(tmp_path):
         *("Sums.time_total[300-False]", "Sums.time_total[400-False]", "call", "loops"),
         *("test_woven[<function <lambda>>]", "test_woven[<function <lambda>>]#2", "text", "time_plain"),
     ]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "result",
+    ["closed(total(xs))", "itertools.count(total(xs))", "[(n for n in itertools.count(total(xs)))]"],
+)
+def test_a_result_that_cannot_be_read_to_its_end_hides_no_win(tmp_path, result):
+    head = "import io, itertools\nfrom src.code import total\n"
+    head += "def closed(n):\n    with io.StringIO() as file:\n        return file\n"
+    test = f"def test_it(benchmark):\n    benchmark(lambda xs: {result}, list(range(3000)))\n"
+    verdict = project_with(tmp_path, head + test).judge({"src/code.py": CODE % 1})
+    assert outcome(verdict) == "KEEP improved", verdict.message
+    assert verdict.deltas[0].ratio < 0.3
+
+
+@pytest.mark.slow
+def test_a_failure_is_blamed_on_the_benchmark_that_has_it(tmp_path):
+    tests = """
+        from src.code import total
+
+        def test_sum(benchmark):
+            benchmark(total, range(300))
+
+        def test_sum_of_none(benchmark):
+            assert total([]) == 0
+            benchmark(total, range(300))
+    """
+    verdict = project_with(tmp_path, tests).judge(
+        {"src/code.py": (CODE % 4).replace("n sum(numbers)", "n sum(numbers) or 1")}
+    )
+    assert verdict.reason == "benchmark_failed"
+    assert "test_sum_of_none` failed" in verdict.message

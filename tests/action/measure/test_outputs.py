@@ -49,3 +49,9 @@ def test_an_object_may_gain_an_attribute_but_not_lose_one():
     small, large = b'{"$object": {"a": 1}}', b'{"$object": {"a": 1, "b": 2}}'
     assert result_difference(small, large, 0) is None
     assert result_difference(large, small, 0)
+
+
+def test_a_difference_in_a_float_names_the_tolerance():
+    assert "`float_tolerance` of 1e-09" in result_difference(b"[0.5]", b"[0.6]", 1e-9)
+    assert "`float_tolerance` of 1e-09" in text_difference(b"sum 0.5\n", b"sum 0.6\n", 1e-9)
+    assert "float_tolerance" not in text_difference(b"sum 0.5\n", b"mean 0.5\n", 1e-9)
