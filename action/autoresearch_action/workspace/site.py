@@ -20,8 +20,8 @@ from autoresearch_action.file_roles import FileRoles
 from autoresearch_action.git import Change, changes, git, list_tree, printable, read_blobs
 from autoresearch_action.programs import find_programs
 from autoresearch_action.verdict import Annotation, Halt, Status
-from autoresearch_action.workspace import sandbox as sandboxes
 from autoresearch_action.workspace import reuse, shell
+from autoresearch_action.workspace import sandbox as sandboxes
 from autoresearch_action.workspace.launch import Launch, Launcher, Usage
 from autoresearch_action.workspace.layers import State
 from autoresearch_action.workspace.leftovers import is_bytecode
