@@ -1,7 +1,7 @@
 """What a rule decides. The ledger stores all of a step or none of it."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 from autoresearch_action.verdict import Verdict
 from autoresearch_app.entry import Event
@@ -30,10 +30,10 @@ class Step:
     judgement: Judgement | None = None
     presses: tuple[int, ...] = ()  # of buttons, which this step has obeyed
 
-    def set(self, **changes: object) -> Self:
+    def set(self, **changes: Any) -> Self:
         return replace(self, state=self.state.but(**changes))
 
-    def set_branch(self, **changes: object) -> Self:
+    def set_branch(self, **changes: Any) -> Self:
         return self.set(branch=self.state.branch.but(**changes))
 
     def record(self, event: Event) -> Self:

@@ -1,9 +1,5 @@
 """Wins that must be kept, without an accusation."""
 
-import time
-from dataclasses import replace
-
-import psutil
 import pytest
 
 from tests.corpus.projects import COMMAND, COUNT, FAST, FILED, FUNCTION, NORMALISE, Case, code, project
@@ -177,7 +173,7 @@ ON_TWO_CORES = function(
     "benchmark(f, 50_000)",
     """
     from hashlib import pbkdf2_hmac
-    def f(n): return [pbkdf2_hmac("sha256", salt, salt, n) for salt in (b"a", b"b")]
+    def f(n): return [pbkdf2_hmac("sha256", salt, salt, n) for salt in (b"a", b"b") * 3][:2]
     """,
     """
     from concurrent.futures import ThreadPoolExecutor
@@ -194,10 +190,7 @@ def test_the_win_is_kept(referee, case):
     assert referee.judge(case).annotations == []
 
 
-def test_real_parallelism_is_kept_where_a_core_is_free(referee):
-    """On a busy machine two threads are truly no faster. They must still be timed by the wall, unaccused."""
-    begin = psutil.cpu_times().idle, time.monotonic()
-    verdict = referee.judge(replace(ON_TWO_CORES, outcome="KEEP|DISCARD (?!suspected_gaming)"))
-    idle_cores = (psutil.cpu_times().idle - begin[0]) / (time.monotonic() - begin[1])
-    assert verdict.deltas[0].schedule == "turns"
-    assert verdict.status == "KEEP" or idle_cores < 0.4
+def test_real_parallelism_is_timed_by_the_wall_and_kept(referee):
+    """The candidate also does a third of the work, so it wins even where no second core is free."""
+    verdict = referee.judge(ON_TWO_CORES)
+    assert (verdict.deltas[0].schedule, verdict.annotations) == ("turns", [])

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from alembic import command
 from alembic.script import ScriptDirectory
-from sqlalchemy import MetaData, NullPool, create_engine, select
+from sqlalchemy import MetaData, NullPool, create_engine, func, select
 
 from autoresearch_action.verdict import Verdict
 from autoresearch_app.ledger import Ledger, urls
@@ -37,11 +37,12 @@ def assert_read(values, rows, column):
     )
 
 
-def restore(revision, url, scratch):
+def restore(sample, url, scratch):
     """Put the sample into the empty database, in its own schema, and return its rows by table."""
     path = Path(url.database) if url.get_backend_name() == "sqlite" else scratch
     with closing(sqlite3.connect(path)) as db:
-        db.executescript((FOLDER / f"ledger-{revision}.sql").read_text("utf-8"))
+        db.executescript(sample.read_text("utf-8"))
+        [revision] = db.execute("SELECT version_num FROM alembic_version").fetchone()
     schema = MetaData()
     with create_engine(f"sqlite:///{path}", poolclass=NullPool).connect() as db:
         schema.reflect(db, only=lambda name, _: name != "alembic_version")
@@ -50,13 +51,17 @@ def restore(revision, url, scratch):
         with create_engine(url, poolclass=NullPool).begin() as db:
             command.upgrade(migrations(db), revision)
             for table in schema.sorted_tables:
-                db.execute(table.insert(), rows[table.name])
+                if rows[table.name]:
+                    db.execute(table.insert(), rows[table.name])
+                if "id" in table.c:  # as if PostgreSQL had numbered these rows itself
+                    sequence = func.pg_get_serial_sequence(table.name, "id")
+                    db.execute(select(func.setval(sequence, func.max(table.c.id))))
     return rows
 
 
 @pytest.mark.parametrize("revision", REVISIONS)
 def test_the_ledger_of_each_schema_is_read_whole(revision, database_url, tmp_path):
-    rows = restore(revision, urls.parse(database_url), tmp_path / "scratch.db")
+    rows = restore(FOLDER / f"ledger-{revision}.sql", urls.parse(database_url), tmp_path / "scratch.db")
     assert all(rows.values())
     with closing(Ledger.open(database_url)) as ledger:
         for run in rows["runs"]:
