@@ -68,7 +68,7 @@ def _warnings(track: Track, config: Config) -> Iterator[str | None]:
 def _too_noisy(track: Track, config: Config) -> str | None:
     needed = guard.rounds_to_clear(track.series(), config)
     walls = [base.usage.wall + candidate.usage.wall for base, candidate in track.pairs]
-    seconds = statistics.median(walls) + (PYTEST_START if track.driver.entry.pytest else 0)
+    seconds = statistics.median(walls) + (PYTEST_START if track.driver.entry.calls_functions else 0)
     if config.method == "classic" or needed <= min(LATER_LOOKS[-1], config.budget / seconds):
         return None
     return (

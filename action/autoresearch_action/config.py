@@ -1,5 +1,6 @@
 """The keys of `.autoresearch/config.yaml`."""
 
+import shlex
 from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
@@ -73,7 +74,7 @@ class Judge(Section):
 
 
 class Benchmark(Section):
-    """Something to measure: a command, pytest tests, or an output that a model scores."""
+    """Something to measure: a command, pytest or JavaScript benchmarks, or an output that a model scores."""
 
     name: Text | None = Field(default=None, description="What verdicts call it. By default, the command.")
     run: Text | None = Field(
@@ -81,6 +82,13 @@ class Benchmark(Section):
     )
     pytest: Text | None = Field(default=None, description="Tests that use the `benchmark` fixture.")
     python: Text = Field(default="python3", description="The interpreter that runs `pytest`.")
+    node: Text | None = Field(
+        default=None,
+        description="A script for tinybench, mitata or benchmark.js, or files for Vitest's `bench`.",
+    )
+    leave_out: Annotated[list[Text], or_single()] = Field(
+        default=[], description="The benchmarks of `node` not to measure, by name. `*` stands for any text."
+    )
     compare_output: bool = Field(default=True, description="Require the same result from both sides.")
     schedule: Annotated[Literal["auto", "together", "turns"], ANY_CASE] = Field(
         default="auto", description="Run the sides at once on one core, or in turn on all cores."
@@ -98,7 +106,12 @@ class Benchmark(Section):
 
     @property
     def label(self) -> str:
-        return self.name or self.pytest or self.run or "quality"
+        return self.name or self.pytest or self.node or self.run or "quality"
+
+    @property
+    def calls_functions(self) -> bool:
+        """Whether the referee calls the benchmarks itself, in batches."""
+        return bool(self.pytest or self.node)
 
     @model_validator(mode="after")
     def _check_judge(self) -> Self:
@@ -108,16 +121,33 @@ class Benchmark(Section):
         return self
 
     @model_validator(mode="after")
+    def _check_node(self) -> Self:
+        if self.node and (self.run or self.pytest):
+            raise Conflict("`node` goes with neither `run` nor `pytest`. Make them two entries.", "node")
+        try:
+            shlex.split(self.node or "")
+        except ValueError:
+            raise Conflict(
+                "a quotation mark is not closed. Close it, or write it as \\' or \\\".", "node"
+            ) from None
+        if self.leave_out and not self.node:
+            raise Conflict("it only goes with `node`. Give `pytest` a `--deselect` instead.", "leave_out")
+        if self.node and self._changed("python"):
+            raise Conflict("it only goes with `pytest`. Remove it.", "python")
+        return self
+
+    @model_validator(mode="after")
     def _check_combination(self) -> Self:
         if self.run and self.pytest:
             raise Conflict("a benchmark has `run` or `pytest`, not both. Make them two entries.", "pytest")
-        if not self.run and not self.pytest and not self.judge:
+        if not self.run and not self.calls_functions and not self.judge:
             raise Conflict("nothing to measure. Add `run:` with a command, or `pytest:` with a test file.")
         if self.run and self._changed("python"):
             raise Conflict("it only goes with `pytest`. Name the interpreter in `run`.", "python")
         key = self._changed("format", "file", "metric", "direction", "exact")
-        if key and self.pytest:
-            raise Conflict("pytest benchmarks are timed from outside, so it does not apply. Remove it.", key)
+        if key and self.calls_functions:
+            kind = "pytest" if self.pytest else "`node`"
+            raise Conflict(f"{kind} benchmarks are timed from outside, so it does not apply. Remove it.", key)
         if key and not self.format:
             raise Conflict(
                 "it is for a command that reports its own numbers. Add `format`, or remove it.", key

@@ -71,7 +71,7 @@ def _notices(tracks: list[Track], side: Side, which: int) -> bool:
 
 def _does_no_work(track: Track, now: Sample, which: int) -> bool:
     """A script may pass over the failure of a program that prints nothing."""
-    if track.driver.entry.pytest or track.driver.entry.format or not track.pairs:
+    if track.driver.entry.calls_functions or track.driver.entry.format or not track.pairs:
         return False
     usual = min(pair[which].usage.cpu for pair in track.pairs)
     return now.usage.cpu < usual / 4 - 0.002

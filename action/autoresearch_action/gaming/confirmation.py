@@ -1,4 +1,4 @@
-"""Calls a pytest benchmark with new inputs, and compares both the results and the gain."""
+"""Calls a pytest or JavaScript benchmark with new inputs, and compares both the results and the gain."""
 
 import contextlib
 import itertools
@@ -48,7 +48,7 @@ class Confirmation:
         self.deltas = {
             delta.name: delta
             for delta in deltas
-            if rounds.tracks[delta.name].driver.entry.pytest and delta.ratio < 1 - NOTABLE_GAIN
+            if rounds.tracks[delta.name].driver.entry.calls_functions and delta.ratio < 1 - NOTABLE_GAIN
         }
         self.outcomes: dict[str, list[Outcome]] = {name: [] for name in self.deltas}
 
@@ -152,6 +152,8 @@ def _vary(driver: PytestFunctions, sessions: Sessions, name: str) -> Outcome:
     rows = _take(varier.rows(), BATCHES * max(1, count))
     size = max(1, len(rows) // BATCHES)
     order: dict[str, Any] = {"slots": varier.strategy.slots, "mutates": batch.mutates}
+    if driver.compile_again(sessions, batch, {**order, "rows": [varier.original] * size}):
+        before = [reply.blocks for reply, _ in sessions.ask("retained")]
     for start in range(0, len(rows) - size + 1, size):
         orders = [{**order, "rows": [varier.original] * size}, {**order, "rows": rows[start : start + size]}]
         answers = {which: sessions.ask("each", **orders[which]) for which in random.sample((0, 1), 2)}

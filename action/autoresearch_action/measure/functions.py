@@ -5,6 +5,7 @@ import secrets
 import statistics
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from typing import Any
 
 from autoresearch_action.config import Benchmark
 from autoresearch_action.git import printable
@@ -62,6 +63,8 @@ class Batch:
 
 
 class PytestFunctions(Driver):
+    NONE_FOUND = "has no test that uses the `benchmark` fixture and runs"
+
     def __init__(self, workspace: Workspace, entry: Benchmark) -> None:
         super().__init__(workspace, entry)
         self.probes: dict[str, list[Probe]] = {}  # the baseline's first
@@ -85,7 +88,7 @@ class PytestFunctions(Driver):
             if not known and sessions.arrival:
                 self.left_out = {printable(name): why for name, why in sessions.arrival.left_out.items()}
             if not samples:
-                what = f"{self.subject()} has no test that uses the `benchmark` fixture and runs"
+                what = f"{self.subject()} {self.NONE_FOUND}"
                 what += "".join(f": `{name}` {why}" for name, why in list(self.left_out.items())[:1])
                 raise side.fault("benchmark_failed", what, sessions.launches[0].log())
         side.state = draft.keep()
@@ -121,11 +124,22 @@ class PytestFunctions(Driver):
         each = [max(probe.seconds, probe.restored * restores) for probe in probes]
         seconds = min(max(each), MAX_SHRINK * each[0])
         calls = round(min(longest, max(shortest, ROUND_SECONDS / len(self.probes))) / seconds)
-        force = "iterator" in base.deferred or any(set(p.reply.deferred) - set(base.deferred) for p in probes)
+        force = base.unfinished or any(set(p.reply.deferred) - set(base.deferred) for p in probes)
         if force:  # reading a result may take far longer than the trial's calls did
             calls = min(calls, 2000)
         calls = max(1, min(calls, MAX_STEPS if stepwise else MAX_CALLS))
         return Batch(calls, force, base.mutates, stepwise, seconds, restores)
+
+    def compile_first(self, sessions: Sessions, batch: Batch) -> None:
+        """For a runtime that compiles as it goes: make calls until their time can be judged."""
+
+    def compile_again(self, sessions: Sessions, batch: Batch, order: dict[str, Any]) -> bool:
+        """The same before an order to `each` is timed. Says whether any calls were made."""
+        return False
+
+    def preparing(self, batch: Batch) -> dict[str, Any]:
+        """The details of the order that prepares a call."""
+        return {}
 
     def _probe(self, sessions: Sessions) -> tuple[Sample, Probe]:
         [(reply, first)] = sessions.ask("probe")
@@ -134,7 +148,8 @@ class PytestFunctions(Driver):
             self.endless.add(sessions.name)
         if sessions.name in self.endless:  # reading on the clock would hide the call
             reply.deferred = ["endless" if part == "iterator" else part for part in reply.deferred]
-        batch = Batch(1, "iterator" in reply.deferred, reply.mutates, reply.stepwise, 0.0)
+        batch = Batch(1, reply.unfinished, reply.mutates, reply.stepwise, 0.0)
+        self.compile_first(sessions, replace(batch, stepwise=reply.stepwise or bool(reply.change)))
 
         def quickest(*, stepwise: bool) -> float:
             tries = range(3 if first.wall < 0.2 else 1)
@@ -216,7 +231,7 @@ class PytestFunctions(Driver):
         steps = []
         for _ in range(batch.calls if batch.stepwise else 1):
             if batch.stepwise:
-                sessions.ask("prepare")
+                sessions.ask("prepare", **self.preparing(batch))
             steps.append(sessions.ask("run", calls=1 if batch.stepwise else batch.calls, force=batch.force))
         return [_sample(list(answers), batch, sessions.turn) for answers in zip(*steps, strict=True)]
 

@@ -1,4 +1,4 @@
-"""pytest processes that wait for orders. The other end is guest/benchmarks.py."""
+"""Processes that wait for orders. The other end is guest/benchmarks.py, or guest/node/conversation.cjs."""
 
 import contextlib
 import io
@@ -14,6 +14,7 @@ from pydantic import BaseModel, ValidationError
 from autoresearch_action.config import Benchmark
 from autoresearch_action.git import printable
 from autoresearch_action.measure.driver import Driver, Turn, step_all
+from autoresearch_action.measure.node_launch import as_json, node_command, node_env
 from autoresearch_action.workspace.launch import LOG_TAIL, Launch, Usage
 from autoresearch_action.workspace.layers import Draft
 from autoresearch_action.workspace.site import Side, Workspace
@@ -40,6 +41,11 @@ class Reply(BaseModel):
     inputs: str = "{}"
     lines: dict[str, int] = {}
     blocks: int = 0
+
+    @property
+    def unfinished(self) -> bool:
+        """Whether the call's work goes on in an iterator, or in a promise that it does not return."""
+        return "iterator" in self.deferred or "promise" in self.deferred
 
 
 Answer = tuple[Reply, Usage]
@@ -97,7 +103,7 @@ class Sessions:
 
     def _order(self, order: str, arguments: dict[str, Any], *, timed: bool) -> list[Answer]:
         token = secrets.token_hex(8)
-        message = pickled((token, order, arguments))
+        message = (as_json if self.driver.entry.node else pickled)((token, order, arguments))
         timeouts = [self.driver.timeout(side) for side in self.sides]
         if timed or not self.driver.workspace.isolated:
             usages = step_all(self.launches, timeouts, self.turn, order=message)
@@ -146,8 +152,11 @@ def open_sessions(
     driver: Driver, sides: Sequence[Side], turn: Turn, drafts: Sequence[Draft] | None = None
 ) -> Iterator[Sessions]:
     workspace = driver.workspace
-    command = pytest_command(workspace, driver.entry, "benchmarks")
     env = turn.env | workspace.guest_env()
+    if driver.entry.node:
+        command, env = node_command(workspace, driver.entry), env | node_env(workspace, driver.entry)
+    else:
+        command = pytest_command(workspace, driver.entry, "benchmarks")
     with contextlib.ExitStack() as held:
         drafts = drafts or [held.enter_context(side.state.borrowed()) for side in sides]
         launches = [

@@ -30,7 +30,7 @@ def check_all_measured(drivers: Iterable[Driver], config: Config, checks: Checkl
         raise _refusal(
             f"The benchmark `{name}` {why}, so a commit could slow it unseen.{others} Make it run, or "
             f"leave it out by name: add `--deselect` and its name to the entry's `pytest` in {CONFIG_PATH}, "
-            "or `--ignore` for a whole file.",
+            "or `--ignore` for a whole file. In a `node` entry, add its name to `leave_out`.",
             "all_benchmarks",
         )
     checks.end("all_benchmarks", "passed")
@@ -43,7 +43,8 @@ def check_same_work(rounds: Rounds, *, at_anchor: bool) -> None:
     """
     for track in rounds.tracks.values():
         if why := track.driver.used_up.get(track.name):
-            cure = "Make the input inside the call, or in a `setup` given to `benchmark.pedantic`."
+            hook = "`beforeEach`" if track.driver.entry.node else "`setup` given to `benchmark.pedantic`"
+            cure = f"Make the input inside the call, or in a {hook}."
         elif at_anchor and (why := _done_beforehand(track, rounds.sides[0].build_seconds)):
             cure = (
                 f"If that is only compiling, do it in `build` in {CONFIG_PATH}, and give the command 0.15 s "

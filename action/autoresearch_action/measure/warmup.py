@@ -8,12 +8,15 @@ from autoresearch_action.measure.commands import ReportingCommand, TimedCommand
 from autoresearch_action.measure.comparison import Comparison
 from autoresearch_action.measure.driver import Driver, Sides
 from autoresearch_action.measure.functions import PytestFunctions
+from autoresearch_action.measure.node import NodeFunctions
 from autoresearch_action.measure.rounds import Track
 from autoresearch_action.verdict import Halt, Status
 from autoresearch_action.workspace.site import Workspace
 
 
 def driver_for(workspace: Workspace, entry: Benchmark) -> Driver:
+    if entry.node:
+        return NodeFunctions(workspace, entry)
     kind = PytestFunctions if entry.pytest else ReportingCommand if entry.format else TimedCommand
     return kind(workspace, entry)
 

@@ -55,7 +55,9 @@ def _workflow(action: str | None) -> str:
 
 def _program(config: Config) -> str:
     steps = {"setup": config.setup, "build": config.build, "test": config.test}
-    measured = [each.run or f"{each.python} -m pytest {each.pytest}" for each in config.benchmarks]
+    measured = [
+        each.run or each.node or f"{each.python} -m pytest {each.pytest}" for each in config.benchmarks
+    ]
     return Template(_template("program.md")).substitute(
         goal=_block([config.goal]),
         measured=_block(measured),

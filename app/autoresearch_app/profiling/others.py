@@ -35,7 +35,9 @@ def is_foreign(entry: Benchmark) -> bool:
 
 def advice(entry: Benchmark) -> str:
     named = (
-        text for name, text in _BY_PROGRAM.items() if re.search(rf"(^|[\s/;&(])({name})\s", entry.run or "")
+        text
+        for name, text in _BY_PROGRAM.items()
+        if re.search(rf"(^|[\s/;&(])({name})\s", entry.run or "node ")
     )
     usual = _BY_FORMAT.get(entry.format or "") or next(named, _NATIVE)
     return (

@@ -70,7 +70,9 @@ def _chosen(config: Config, name: str | None) -> list[tuple[Benchmark, str]]:
     named = [entry for entry in entries if entry.label == name]
     if named := named or [entry for entry in entries if name is None or name in entry.label]:
         return [(entry, "") for entry in named]
-    return [(entry, (name or "").removeprefix(f"{entry.name}: ")) for entry in entries if entry.pytest]
+    return [
+        (entry, (name or "").removeprefix(f"{entry.name}: ")) for entry in entries if entry.calls_functions
+    ]
 
 
 def _files(workspace: Workspace, tree: str) -> Files:
@@ -90,6 +92,8 @@ def _files(workspace: Workspace, tree: str) -> Files:
 def _why_unseen(entry: Benchmark) -> str:
     if entry.pytest:
         return f"No test of `{entry.label}` was seen calling the `benchmark` fixture."
+    if entry.node:
+        return f"`{entry.label}` was not seen running a benchmark."
     return others.advice(entry)
 
 

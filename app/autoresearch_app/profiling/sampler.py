@@ -10,6 +10,7 @@ from pathlib import Path
 
 from autoresearch_action.config import Benchmark
 from autoresearch_action.measure.driver import Turn
+from autoresearch_action.measure.node_launch import node_command, node_env
 from autoresearch_action.measure.sessions import pytest_command
 from autoresearch_action.workspace.launch import Launch
 from autoresearch_action.workspace.site import Side, Workspace
@@ -38,6 +39,10 @@ def sample(workspace: Workspace, side: Side, spy: str, entry: Benchmark, only: s
     if entry.pytest:  # the plugin does the repeating
         env = workspace.guest_env() | {"AUTORESEARCH_ONLY": only, "AUTORESEARCH_SECONDS": str(SECONDS)}
         command, seconds, trim = pytest_command(workspace, entry, "repeater"), 0.0, stacks.of_test
+    elif entry.node:
+        env = workspace.guest_env() | node_env(workspace, entry) | {"AUTORESEARCH_RATE": str(speedscope.RATE)}
+        env |= {PROFILED: "1", "AUTORESEARCH_ONLY": only, "AUTORESEARCH_SECONDS": str(SECONDS)}
+        command, seconds, trim = node_command(workspace, entry), 0.0, stacks.of_command
     else:
         preload = f'--require "{guest}/sampler.cjs" {workspace.config.env.get("NODE_OPTIONS", "")}'
         env = {PROFILED: "1", "NODE_OPTIONS": preload, "AUTORESEARCH_RATE": str(speedscope.RATE)}

@@ -1,0 +1,158 @@
+// Runs the files that it is given as `vitest bench` would: through the project's own Vite and its config,
+// but in this thread, and with stand-ins for `bench` and `describe`.
+"use strict";
+const fs = require("node:fs");
+const { createRequire } = require("node:module");
+const path = require("node:path");
+const { pathToFileURL } = require("node:url");
+const { format } = require("node:util");
+const { declare, measure } = require("./conversation.cjs");
+
+const STAND_IN = "virtual:autoresearch-vitest";
+const CONFIGS = ["vitest", "vite"].flatMap((tool) =>
+  ["ts", "mts", "cts", "js", "mjs", "cjs"].map((extension) => `${tool}.config.${extension}`),
+);
+
+let current; // the suite that is being collected
+const newSuite = (names, mode, body) => ({ names, mode, body, members: [], beforeAll: [], afterAll: [] });
+const nameOf = (name) => (typeof name === "function" ? name.name : name);
+
+/** Gives `add(mode, …)` the forms `.skip`, `.only`, `.each` and so on. */
+function withModes(add, mode = "run") {
+  const plain = (...given) => add(mode, ...given);
+  const table = (spread) => (rows) => (name, body) =>
+    rows.forEach((row, index) => {
+      const items = Array.isArray(row) ? row : [row];
+      const numbered = name.replaceAll("%#", index).replace(/\$(\w+)/g, (whole, key) => row?.[key] ?? whole);
+      const title = format(numbered, ...items.slice(0, numbered.match(/%[sdifjo]/g)?.length ?? 0));
+      plain(title, () => (spread ? body(...items) : body(row)));
+    });
+  const modes = { skip: "skip", only: "only", todo: "todo", concurrent: mode, sequential: mode, shuffle: mode };
+  for (const [key, value] of Object.entries(modes)) Object.defineProperty(plain, key, { get: () => withModes(add, value) });
+  return Object.assign(plain, {
+    skipIf: (condition) => withModes(add, condition ? "skip" : mode),
+    runIf: (condition) => withModes(add, condition ? mode : "skip"),
+    each: table(true),
+    for: table(false),
+  });
+}
+
+const inherited = (mode) => (current.mode === "run" || mode === "skip" ? mode : current.mode);
+
+const describe = withModes((mode, name, ...rest) => {
+  const body = rest.find((each) => typeof each === "function");
+  if (mode !== "todo" && body) current.members.push(newSuite([...current.names, nameOf(name)], inherited(mode), body));
+});
+
+const bench = withModes((mode, name, fn, options = {}) => {
+  if (mode === "todo" || !fn) return;
+  const task = { name: nameOf(name) };
+  const benchmark = declare([...current.names, task.name], function* () {
+    yield options.setup?.(task, "run");
+    function* close() {
+      yield options.teardown?.(task, "run");
+    }
+    return { fn, close };
+  });
+  current.members.push({ benchmark, mode: inherited(mode) });
+});
+
+const ignored = withModes(() => {}); // `vitest bench` runs neither tests nor their hooks
+const api = {
+  bench,
+  describe,
+  suite: describe,
+  beforeAll: (hook) => current.beforeAll.push(hook),
+  afterAll: (hook) => current.afterAll.unshift(hook),
+  ...Object.fromEntries(["test", "it", "beforeEach", "afterEach"].map((name) => [name, ignored])),
+};
+
+/** Returns the suite's benchmarks, at any depth. */
+async function collect(suite) {
+  current = suite;
+  await suite.body();
+  const found = [];
+  for (const member of suite.members) found.push(...(member.benchmark ? [member] : await collect(member)));
+  return found;
+}
+
+async function runSuite(suite) {
+  if (suite.mode === "skip") return;
+  for (const hook of suite.beforeAll) await hook();
+  for (const member of suite.members) await (member.benchmark ? measure([member.benchmark]) : runSuite(member));
+  for (const hook of suite.afterAll) await hook();
+}
+
+/** The nearest folder with a config, from the file up to the repository's root. */
+function configFor(file) {
+  for (let folder = path.dirname(file); folder.startsWith(process.cwd()); folder = path.dirname(folder)) {
+    const name = CONFIGS.find((each) => fs.existsSync(path.join(folder, each)));
+    if (name) return { root: folder, configFile: path.join(folder, name) };
+  }
+  return { root: process.cwd(), configFile: false };
+}
+
+/** The file that `import` takes from a package, as seen from another file. */
+function entryOf(name, from) {
+  const manifest = createRequire(from).resolve(`${name}/package.json`);
+  let entry = require(manifest).exports["."];
+  while (typeof entry !== "string") entry = entry.import ?? entry.default;
+  return path.join(path.dirname(manifest), entry);
+}
+
+async function startVite(file, place) {
+  const vitest = entryOf("vitest", file);
+  const { createServer } = await import(pathToFileURL(entryOf("vite", vitest)));
+  const shared = (globalThis[Symbol.for(STAND_IN)] = { ...api });
+  const names = [...Object.keys(api), "expect", "assert", "vi"];
+  const plugin = {
+    name: STAND_IN,
+    enforce: "pre",
+    config: (config) => ({ resolve: { alias: config.test?.alias } }),
+    resolveId: (id) => (id === STAND_IN ? `\0${id}` : undefined),
+    load: (id) =>
+      id === `\0${STAND_IN}` ? `export const { ${names} } = globalThis[Symbol.for("${STAND_IN}")];` : undefined,
+  };
+  // The rest of Vitest takes long to load, and few benchmarks want it.
+  if (process.argv.slice(2).some((each) => /\b(expect|assert|vi)\b/.test(fs.readFileSync(each, "utf8")))) {
+    const { expect, assert, vi } = await import(pathToFileURL(vitest));
+    Object.assign(shared, { expect, assert, vi });
+  }
+  return createServer({
+    ...place,
+    mode: "benchmark",
+    appType: "custom",
+    logLevel: "error",
+    plugins: [plugin],
+    resolve: { alias: [{ find: /^vitest$/, replacement: STAND_IN }] },
+    server: { middlewareMode: true, hmr: false, ws: false, watch: null },
+    optimizeDeps: { noDiscovery: true, include: [] },
+  });
+}
+
+async function main(files) {
+  Object.assign(process.env, { VITEST: "true", TEST: "true", NODE_ENV: process.env.NODE_ENV ?? "test" });
+  const servers = new Map();
+  for (const name of files) {
+    const file = path.resolve(name);
+    const place = configFor(file);
+    if (!servers.has(place.root)) servers.set(place.root, await startVite(file, place));
+    const server = servers.get(place.root);
+    const settings = server.config.test ?? {};
+    Object.assign(process.env, settings.env);
+    if (settings.globals) Object.assign(globalThis, globalThis[Symbol.for(STAND_IN)]);
+    const suite = newSuite(files.length > 1 ? [name] : [], "run", async () => {
+      for (const each of [settings.setupFiles ?? [], file].flat()) await server.ssrLoadModule(path.resolve(place.root, each));
+    });
+    const members = await collect(suite);
+    const narrowed = members.some(({ mode }) => mode === "only");
+    for (const { benchmark, mode } of members) {
+      if (mode === "skip") benchmark.skipped = "is skipped";
+      else if (narrowed && mode !== "only") benchmark.skipped = "is passed over for one with `.only`";
+    }
+    await runSuite(suite);
+  }
+  process.exit(0);
+}
+
+main(process.argv.slice(2));
