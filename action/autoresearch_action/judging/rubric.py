@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from decimal import Decimal
+from itertools import pairwise
 
 from autoresearch_action.markdown import clip
 from autoresearch_action.verdict import Criterion
@@ -13,10 +14,9 @@ MAX_NAME = 80
 SLACK = Decimal("0.001")  # so that thirds can be written as 0.333
 EXAMPLE = "`### Clarity (weight: 0.4)`"
 
-_HEADING = re.compile(r" {0,3}(#{1,6})(?!#)(.*)")
+_UNSPACED = re.compile(r"^ {0,3}#+", re.MULTILINE)  # so that `###Name` is a heading too
 _WEIGHTED = re.compile(r"(.*)\( ?weight ?: ?([^()]*)\)[ #]*", re.IGNORECASE)
 _NUMBER = re.compile(r"[01]|[01]?\.[0-9]{1,20}")
-_FENCE = re.compile(r" {0,3}(`{3,}(?!.*`)|~{3,})(.*)")
 
 
 class RubricError(ValueError):
@@ -28,7 +28,7 @@ class RubricError(ValueError):
 def parse_rubric(text: str) -> list[Criterion]:
     """`text` has `\\n` for line ends. The weights that come back sum to 1."""
     weights: dict[str, Decimal] = {}
-    for line, heading, described in _sections(text.split("\n")):
+    for line, heading, described in _sections(text):
         name, weight = _criterion(heading, line)
         if folded(name) in map(folded, weights):
             raise RubricError(f"two criteria are called `{name}`. Rename one.", line)
@@ -50,29 +50,27 @@ def folded(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
-def _sections(lines: list[str]) -> Iterator[tuple[int, str, bool]]:
+def _sections(text: str) -> Iterator[tuple[int, str, bool]]:
     """Each third-level heading's line and text, and whether anything stands under it."""
-    headings = list(_headings(lines))
-    for (index, level, text), end in zip(headings, [*(it[0] for it in headings[1:]), None], strict=False):
+    lines, headings = text.split("\n"), list(_headings(text))
+    for (index, level, title), end in zip(headings, [*(it[0] for it in headings[1:]), None], strict=False):
         if level == 3:
-            yield index + 1, text, any(line.strip() for line in lines[index + 1 : end])
+            yield index + 1, title, any(line.strip() for line in lines[index + 1 : end])
 
 
-def _headings(lines: list[str]) -> Iterator[tuple[int, int, str]]:
-    """Those of the first three levels, outside fenced code."""
-    fence = ""
-    for index, line in enumerate(lines):
-        mark = _FENCE.fullmatch(line)
-        if fence:
-            fence = "" if mark and mark[1].startswith(fence) and not mark[2].strip() else fence
-        elif mark:
-            fence = mark[1]
-        elif heading := _HEADING.fullmatch(line):
-            level, text = len(heading[1]), " ".join(heading[2].split())
-            if level != 3 and _WEIGHTED.fullmatch(text):
+def _headings(text: str) -> Iterator[tuple[int, int, str]]:
+    """The line's index, level and text of each heading of the first three levels."""
+    from markdown_it import MarkdownIt  # only judge mode pays for the import
+
+    # With no other rules, neither a `<tag>` nor a `---` in a description can hide or make a heading.
+    parser = MarkdownIt("zero").enable(["heading", "fence", "code"])
+    for token, inline in pairwise(parser.parse(_UNSPACED.sub(r"\g<0> ", text))):
+        if token.type == "heading_open" and token.map:
+            index, level, title = token.map[0], len(token.markup), " ".join(inline.content.split())
+            if level != 3 and _WEIGHTED.fullmatch(title):
                 raise RubricError(f"a criterion's heading starts with three `#`, like {EXAMPLE}.", index + 1)
             if level <= 3:
-                yield index, level, text
+                yield index, level, title
 
 
 def _criterion(heading: str, line: int) -> tuple[str, Decimal]:

@@ -9,8 +9,8 @@ from autoresearch_app.audit.reading import DIFF_BYTES, DIFFS, Diff, Reading
 from autoresearch_app.audit.review import Advice
 from autoresearch_app.errors import ForgeError
 from autoresearch_app.forge import Forge, Unavailable
-from autoresearch_app.model import ModelFailed
-from autoresearch_app.model.reply import Malformed
+from autoresearch_app.llm import ModelFailed
+from autoresearch_app.llm.text import Malformed
 
 Ask = Callable[[str, str], str]
 

@@ -5,7 +5,7 @@ from autoresearch_app.audit.period import read_period
 from autoresearch_app.audit.review import Advice, conclude
 from autoresearch_app.forge import Forge
 from autoresearch_app.ledger import Journal
-from autoresearch_app.model import Model
+from autoresearch_app.llm import Model
 from autoresearch_app.step import Step
 
 

@@ -1,6 +1,5 @@
 """What a model is shown of the kept commits, and what it may say about them."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated
@@ -8,8 +7,7 @@ from typing import Annotated
 from pydantic import AfterValidator, Field, StrictBool, ValidationError
 
 from autoresearch_action.markdown import clip, printable
-from autoresearch_app.model import FENCE_RULE, fenced
-from autoresearch_app.model.reply import Malformed, unwrapped
+from autoresearch_app.llm.text import FENCE_RULE, Malformed, fenced, read_json
 from autoresearch_app.run import Result, Value
 
 DIFFS = 20
@@ -81,12 +79,10 @@ def fitted(diffs: Sequence[Diff]) -> list[Diff]:
 
 def parse(reply: str, diffs: Sequence[Diff]) -> Reading:
     try:
-        reading = Reading.model_validate(json.loads(unwrapped(reply), strict=False))
+        reading = Reading.model_validate(read_json(reply))
     except ValidationError as error:
         problem = error.errors()[0]
         raise Malformed(f"`{'.'.join(map(str, problem['loc'])) or 'the reply'}`: {problem['msg']}") from None
-    except (ValueError, RecursionError):
-        raise Malformed("it is not one JSON object") from None
     if not {it.experiment for it in reading.suspicions} <= {diff.experiment for diff in diffs}:
         raise Malformed("a suspicion names an experiment whose diff was not shown")
     gravest = sorted(reading.suspicions, key=lambda suspicion: not suspicion.pause)

@@ -8,7 +8,7 @@ from concurrent.futures import Future, wait
 from autoresearch_action.verdict import Verdict
 from autoresearch_app.errors import UserError
 from autoresearch_app.judge.hearing import NO_MODEL, Answer, Hearing
-from autoresearch_app.model import Model, ModelFailed, configured_model
+from autoresearch_app.llm import Model, ModelFailed, configured_model
 
 LOOK_SECONDS = 0.5
 

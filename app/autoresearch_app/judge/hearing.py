@@ -10,8 +10,8 @@ from autoresearch_app.judge import procedure
 from autoresearch_app.judge.decision import Fields
 from autoresearch_app.judge.opinion import Opinion, opinion_schema, read_opinion
 from autoresearch_app.judge.prompt import Subject, system_prompt, user_prompt
-from autoresearch_app.model import Model, ModelFailed
-from autoresearch_app.model.reply import Malformed
+from autoresearch_app.llm import Model, ModelFailed
+from autoresearch_app.llm.text import Malformed
 
 WAITS = (5, 25)  # seconds before each retry, unless the endpoint names a time
 LONGEST_WAIT = 900

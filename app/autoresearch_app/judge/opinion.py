@@ -1,13 +1,12 @@
 """Reading the judge's reply."""
 
-import json
 from collections.abc import Sequence
 
 from autoresearch_action.judging.rubric import folded
 from autoresearch_action.markdown import REASON_BYTES, clip, printable
 from autoresearch_action.verdict import Criterion, Record
-from autoresearch_app.model import Schema
-from autoresearch_app.model.reply import Malformed, unwrapped
+from autoresearch_app.llm import Schema
+from autoresearch_app.llm.text import Malformed, read_json
 
 LOWEST, HIGHEST = 1, 10
 REASON_LENGTH = 300  # characters; held to a schema without it, a small model may never end a string
@@ -43,10 +42,7 @@ def _exactly(properties: dict[str, Schema]) -> Schema:
 
 def read_opinion(reply: str, criteria: Sequence[Criterion], model: str) -> Opinion:
     """The reply must be the object itself. One found amid prose could be a quote from the judged output."""
-    try:
-        data = json.loads(unwrapped(reply), object_pairs_hook=_by_name, strict=False)
-    except (ValueError, RecursionError):
-        data = None
+    data = read_json(reply, _by_name)
     if not isinstance(data, dict):
         raise Malformed("it is not one JSON object")
     scores, reasons = (_section(data, key, criteria) for key in ("scores", "reasoning"))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from autoresearch_action.judging.brief import TEXT_BYTES
 from autoresearch_action.verdict import Brief, Exemplar
-from autoresearch_app.model import FENCE_RULE, fenced
+from autoresearch_app.llm.text import FENCE_RULE, fenced
 
 _EXEMPLARS = {"gold": "An example of an excellent output:", "trash": "An example of a bad output:"}
 

@@ -3,7 +3,7 @@
 import time
 
 from autoresearch_app.ledger import Journal
-from autoresearch_app.model import Model
+from autoresearch_app.llm import Model
 from autoresearch_app.run import RunState
 from autoresearch_app.step import Step
 

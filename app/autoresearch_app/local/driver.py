@@ -16,9 +16,9 @@ from autoresearch_app.errors import UserError
 from autoresearch_app.judge.command_line import heard_once
 from autoresearch_app.judge.hearing import Hearing
 from autoresearch_app.ledger import Lease, Ledger
+from autoresearch_app.llm import Model, configured_model
 from autoresearch_app.local import brake
 from autoresearch_app.local.forge import LocalForge
-from autoresearch_app.model import Model, configured_model
 from autoresearch_app.reconcile import reconcile
 from autoresearch_app.referee import TimedOut
 from autoresearch_app.rules.experiments import has_left, runner_failed

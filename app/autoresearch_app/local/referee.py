@@ -13,9 +13,9 @@ from autoresearch_app.comments import Command
 from autoresearch_app.entry import Entry
 from autoresearch_app.errors import UserError
 from autoresearch_app.forge import Comment, Reply
+from autoresearch_app.llm import configured_model
 from autoresearch_app.local.archive import archive
 from autoresearch_app.local.driver import RUN_ID, Busy, Driver, Evaluator, Progress
-from autoresearch_app.model import configured_model
 from autoresearch_app.names import run_branch
 from autoresearch_app.referee import TimedOut
 from autoresearch_app.run import Phase, Run, RunState

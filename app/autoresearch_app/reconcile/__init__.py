@@ -6,7 +6,7 @@ any point and the whole repeated.
 
 from autoresearch_app.forge import Forge, Snapshot
 from autoresearch_app.ledger import Journal, Lease, Ledger
-from autoresearch_app.model import Model
+from autoresearch_app.llm import Model
 from autoresearch_app.reconcile.agenda import advance, read_policy
 from autoresearch_app.reconcile.sitting import MayStart, Sitting
 from autoresearch_app.reconcile.survey import survey

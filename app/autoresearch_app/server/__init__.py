@@ -14,7 +14,7 @@ from autoresearch_app.errors import UserError
 from autoresearch_app.github.api import new_client
 from autoresearch_app.github.installations import GitHubApp
 from autoresearch_app.ledger import Ledger, urls
-from autoresearch_app.model import Model, configured_model
+from autoresearch_app.llm import Model, configured_model
 from autoresearch_app.server import logs, metrics, probes, right_of_way, webhook
 from autoresearch_app.server.scheduler import Scheduler
 from autoresearch_app.server.settings import Settings, load_settings

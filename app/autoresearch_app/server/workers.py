@@ -10,7 +10,7 @@ from autoresearch_app.github.installations import GitHubApp, place_of
 from autoresearch_app.judge.server import consult_judge
 from autoresearch_app.ledger import Lease, LeaseLost, Ledger
 from autoresearch_app.ledger.rota import Turn
-from autoresearch_app.model import Model
+from autoresearch_app.llm import Model
 from autoresearch_app.place import OutOfReach
 from autoresearch_app.reconcile import reconcile
 from autoresearch_app.run import RunState

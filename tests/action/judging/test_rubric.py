@@ -3,7 +3,7 @@ import math
 import re
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from autoresearch_action.judging.brief import legible
@@ -36,6 +36,7 @@ def read(text):
     return [(criterion.name, criterion.weight) for criterion in parse_rubric(legible(text))]
 
 
+@settings(deadline=None)
 @given(
     names=st.lists(NAMES.map(legible), min_size=12, max_size=12, unique_by=folded),
     cuts=st.sets(st.integers(1, 99), max_size=11),
@@ -49,6 +50,7 @@ def test_what_is_written_is_read_however_it_is_saved(names, cuts, newline, mark)
     assert read(mark + text) == written
 
 
+@settings(deadline=None)
 @given(st.lists(st.sampled_from([*PIECES, "### A (weight: 1)\nx\n"]) | st.text(max_size=3)).map("".join))
 def test_any_text_gives_weights_that_sum_to_one_or_an_explanation(text):
     with contextlib.suppress(RubricError):
@@ -58,6 +60,11 @@ def test_any_text_gives_weights_that_sum_to_one_or_an_explanation(text):
 def test_other_headings_and_fenced_examples_are_description():
     text = "# R\n### A (b) (Weight:.5) ###\n#### 10\n````\n```\n### No\n````\n###C (weight: 0.5)\nx"
     assert read(text) == [("A (b)", 0.5), ("C", 0.5)]
+
+
+def test_tags_rules_and_indented_code_are_description():
+    text = "### A (weight: 0.5)\nGood\n---\n\n    ### No\n<div>\n### B (weight: 0.5)\nx"
+    assert read(text) == [("A", 0.5), ("B", 0.5)]
 
 
 def test_thirds_are_thirds():

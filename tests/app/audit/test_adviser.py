@@ -6,7 +6,7 @@ import pytest
 
 from autoresearch_action import engine
 from autoresearch_app.github.comments import DASHBOARD
-from autoresearch_app.model import configured_model
+from autoresearch_app.llm import configured_model
 from autoresearch_app.server.workers import Workers
 from tests.app import scripted
 from tests.app.audit.test_reading import DIRECTIONS, reply, suspicion

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from autoresearch_app.audit.reading import DIFF_BYTES, Diff, fitted, parse
-from autoresearch_app.model.reply import Malformed
+from autoresearch_app.llm.text import Malformed
 
 SHOWN = [Diff(1, "+a"), Diff(4, "+b")]
 DIRECTIONS = ["Sort less.", "Read once.", "Use a trie."]

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from autoresearch_app.github.checks import read_verdict
-from autoresearch_app.model import configured_model
+from autoresearch_app.llm import configured_model
 from autoresearch_app.server.workers import Workers
 from tests.app.github.conftest import BRANCH, Story
 from tests.judged import KEEP_CALLS, Reader, reply, unscored

@@ -9,7 +9,7 @@ from autoresearch_app.cli import terminal
 from autoresearch_app.forge import ExperimentCheck
 from autoresearch_app.github import checks
 from autoresearch_app.judge.hearing import Answer, Hearing
-from autoresearch_app.model import ModelFailed
+from autoresearch_app.llm import ModelFailed
 from tests.action.jobs import outcome
 from tests.judged import BRIEF, KEEP_CALLS, Reader, reply, shown, unscored
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from autoresearch_app.judge.opinion import read_opinion
-from autoresearch_app.model.reply import Malformed
+from autoresearch_app.llm.text import Malformed
 from tests.judged import BRIEF, reply
 
 VALUES = st.none() | st.booleans() | st.integers(-1, 12) | st.floats() | st.text() | st.just([])

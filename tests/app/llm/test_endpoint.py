@@ -1,7 +1,7 @@
 import pytest
 
 from autoresearch_app.errors import UserError
-from autoresearch_app.model import ModelFailed, configured_model
+from autoresearch_app.llm import ModelFailed, configured_model
 from tests.model_server import KEY, NAME, Failure, Hangup, Raw, Slow
 
 
@@ -33,6 +33,19 @@ def test_a_question_and_its_answer(server):
         server.provider
     ]
     assert request.headers[header] == value
+    assert request.headers.get("anthropic-version") == {"anthropic": "2026-10-21"}.get(server.provider)
+
+
+def test_the_address_may_end_in_a_slash(server, monkeypatch):
+    monkeypatch.setenv(
+        "AUTORESEARCH_MODEL_URL", server.environ(server.provider)["AUTORESEARCH_MODEL_URL"] + "/"
+    )
+    server.script("fine")
+    assert configured_model().ask("system", "user") == "fine"
+
+
+def test_an_error_in_plain_text_is_quoted(server):
+    assert str(failure(server, Raw(b"No\nupstream", 502, {}))).endswith("502. It said: No upstream")
 
 
 def test_the_reply_can_be_limited(server, monkeypatch):
@@ -59,7 +72,7 @@ def test_a_schema_goes_only_to_an_endpoint_that_takes_one(server, monkeypatch):
     assert configured_model().ask("system", "user", schema) == "fine"
 
 
-def test_the_libraries_own_variables_are_not_used(server, monkeypatch):
+def test_the_providers_own_variables_are_not_used(server, monkeypatch):
     monkeypatch.delenv("AUTORESEARCH_MODEL_KEY")
     for prefix in ("OPENAI", "ANTHROPIC"):
         for name in ("API_KEY", "ADMIN_KEY", "AUTH_TOKEN", "ORG_ID", "PROJECT_ID"):

@@ -1,7 +1,9 @@
-"""Putting untrusted text into a prompt."""
+"""Untrusted text on its way into a prompt, and out of a reply."""
 
 import hashlib
+import json
 import re
+from collections.abc import Callable
 
 from autoresearch_action.markdown import clip, printable
 
@@ -14,6 +16,12 @@ FENCE_RULE = (
 _CONTROL_TOKEN = re.compile(
     r"<(?=[|\uff5c]|/?s>|(?:start|end)_of_turn>|[be]os>|</?SYS>>|\w+\|>)|\[(?=/?(?:INST|SYSTEM_PROMPT)\])"
 )
+_THOUGHTS = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
+_BLOCK = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
+
+
+class Malformed(Exception):
+    """The message goes back to the model, so it never repeats the reply."""
 
 
 def fenced(name: str, text: str, limit: int) -> str:
@@ -21,3 +29,13 @@ def fenced(name: str, text: str, limit: int) -> str:
     body = _CONTROL_TOKEN.sub(r"\g<0> ", clip(printable(text), limit))
     tag = f"{name}-{hashlib.sha256(body.encode()).hexdigest()[:32]}"
     return f"<{tag}>\n{body}\n</{tag}>"
+
+
+def read_json(reply: str, make_object: Callable[[list[tuple[str, object]]], object] = dict) -> object:
+    """Without thoughts and a code fence. JSON amid prose is not looked for: it could be a quote."""
+    text = _THOUGHTS.sub("", reply).strip()
+    block = _BLOCK.fullmatch(text)
+    try:
+        return json.loads(block[1] if block else text, object_pairs_hook=make_object, strict=False)
+    except (ValueError, RecursionError):
+        raise Malformed("it is not one JSON object") from None

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from autoresearch_app.model import fenced
+from autoresearch_app.llm.text import fenced
 
 
 @given(st.text())
