@@ -3,8 +3,9 @@
 import random
 
 from autoresearch_action.verdict import Status
-from autoresearch_app.judge.opinion import HIGHEST, LOWEST, Opinion
 from autoresearch_app.judge.procedure import comparison
+from autoresearch_app.judge.prompt import HIGHEST, LOWEST
+from autoresearch_app.run.judging import Opinion
 from tests.bench import report
 from tests.judged import unscored
 

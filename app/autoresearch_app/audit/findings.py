@@ -1,14 +1,15 @@
-"""What the ledger says about the run, with no model. None of it pauses the run."""
+"""What the ledger says about the period since the last audit, with no model. None of it pauses the run."""
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
 from autoresearch_action.scoring.anchor import NEAR
 from autoresearch_action.scoring.changes import describe, loss
 from autoresearch_action.scoring.guard import MEMORY_SLACK
-from autoresearch_action.verdict import Status
-from autoresearch_app.audit.period import Period
+from autoresearch_action.verdict import Delta, Status
+from autoresearch_app.entry import Entry
 from autoresearch_app.run import Policy, Result, RunState
 
 PLATEAU = 10  # experiments
@@ -26,6 +27,36 @@ GATES = frozenset(
         "scope_violation",
     }
 )
+
+
+@dataclass(frozen=True)
+class Period:
+    results: tuple[Result, ...] = ()  # oldest first
+    bases: tuple[str, ...] = ()  # the baseline that each of them was judged against
+    measured: tuple[Delta, ...] = ()  # of the newest measurement against the origin
+
+    @property
+    def kept(self) -> list[tuple[str, Result]]:
+        return [pair for pair in zip(self.bases, self.results, strict=True) if pair[1].status is Status.KEEP]
+
+
+def read_period(newest_first: Iterable[Entry]) -> Period:
+    """It reads back to the last audit or the start of the segment, and no further."""
+    results: list[Result] = []
+    bases: list[str] = []
+    measured: list[Delta] = []
+    for entry in newest_first:
+        kind, commit, verdict = entry.event.kind, entry.event.commit, entry.event.verdict
+        if kind in ("audited", "rebaselined"):
+            break
+        if verdict is None or verdict.status in (Status.ERROR, Status.SKIPPED):
+            continue
+        if kind == "measured":
+            measured = measured or verdict.deltas
+        elif kind == "verdict" and commit and verdict.experiment and verdict.baseline:
+            results.append(Result.of(verdict.experiment, commit, verdict))
+            bases.append(verdict.baseline)
+    return Period(tuple(reversed(results)), tuple(reversed(bases)), tuple(measured))
 
 
 def findings(state: RunState, period: Period) -> list[str]:

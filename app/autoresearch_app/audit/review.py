@@ -1,12 +1,9 @@
 """When an audit is due, and what comes of it."""
 
-from dataclasses import dataclass
-
 from autoresearch_action.verdict import Status, Verdict
+from autoresearch_app.audit.advice import Advice
 from autoresearch_app.audit.claim import check_claim
-from autoresearch_app.audit.findings import findings
-from autoresearch_app.audit.period import Period
-from autoresearch_app.audit.reading import Reading
+from autoresearch_app.audit.findings import Period, findings
 from autoresearch_app.entry import Event
 from autoresearch_app.rules.answers import halt
 from autoresearch_app.rules.hearings import UNSTEADY
@@ -14,14 +11,6 @@ from autoresearch_app.run import Allowance, Audit, Cause, Phase, RunState
 from autoresearch_app.step import Step
 
 _REMEDY = "Nothing was reverted. Read the kept commits. Then a maintainer can `resume` or `rebaseline`."
-
-
-@dataclass(frozen=True)
-class Advice:
-    """What came of asking a model. The notes are the referee's own, and say what the model did not see."""
-
-    reading: Reading | None = None
-    notes: tuple[str, ...] = ()
 
 
 def is_due(state: RunState) -> bool:
@@ -36,10 +25,16 @@ def wants_fresh(state: RunState) -> bool:
     return state.unmeasured or failed
 
 
+def is_ready(state: RunState) -> bool:
+    """Whether the run waits for nothing but the audit's conclusion."""
+    idle = state.phase is Phase.RUNNING and state.calibrated and state.flight is None
+    return idle and is_due(state) and not wants_fresh(state)
+
+
 def conclude(step: Step, period: Period, advice: Advice) -> Step:
-    state, reading = step.state, advice.reading
+    state, reply = step.state, advice.reply
     claim = check_claim(state, state.audit.allowance if state.audit else Allowance())
-    suspicions = reading.suspicions if reading else ()
+    suspicions = reply.suspicions if reply else ()
     doubts = tuple(f"Experiment {it.experiment}: {it.evidence}" for it in suspicions)
     cause = None
     if claim.contradicted:
@@ -51,7 +46,7 @@ def conclude(step: Step, period: Period, advice: Advice) -> Step:
         after=state.tally.experiments,
         findings=(claim.finding, *advice.notes, *findings(state, period)),
         model_findings=doubts,
-        directions=reading.directions if reading else (),
+        directions=reply.directions if reply else (),
         paused=cause is not None,
         allowance=claim.allowance,
     )

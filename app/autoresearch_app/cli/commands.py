@@ -62,7 +62,7 @@ def evaluate(
     with Progress() as progress:
         verdict = measure(root, progress, job, no_sandbox=no_sandbox)
         if verdict and verdict.outputs:
-            from autoresearch_app.judge.command_line import scored
+            from autoresearch_app.judge.session import scored
 
             verdict = scored(verdict, progress)
     assert verdict is not None, "nothing gives it up"

@@ -56,7 +56,7 @@ def start(
         config = load_config(checkout.root, anchor)
         Docket(told=anchor).save(checkout, tag)
         if local:
-            from autoresearch_app.judge.command_line import required_model
+            from autoresearch_app.judge.session import required_model
             from autoresearch_app.local.referee import LocalReferee
 
             if config.judge:

@@ -1,24 +1,130 @@
-"""From an assessment to a verdict."""
+"""From a model's scores to a verdict."""
 
-from typing import Any
+import math
+import statistics
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 from autoresearch_action.judging.brief import GRADES
-from autoresearch_action.verdict import Assessment, Brief, Check, Delta, Status
-from autoresearch_app.judge.assessment import DIGITS, deltas, spread
-from autoresearch_app.judge.confirmation import Confirmation
-from autoresearch_app.judge.opinion import HIGHEST, LOWEST
+from autoresearch_action.markdown import POINTS
+from autoresearch_action.verdict import Assessment, Brief, Check, Delta, Mark, Scorecard, Status
+from autoresearch_app.judge.prompt import HIGHEST, LOWEST, Subject
+from autoresearch_app.run.judging import STEADY_DEVIATION, Opinion, is_unsteady
+
+WINS_NEEDED = (8, 12)  # with no loss, and with one
+GIVE_UP_BEHIND = 3  # by how many the ties and losses together outnumber the wins
+
+DIGITS = 6  # weights are not exact in binary, and a tie must stay a tie
+
+Opinions = dict[Subject, list[Opinion]]  # the sides first, then the exemplars
 
 Fields = dict[str, Any]  # of a verdict
 
 GOLD_AT_LEAST = 7
 TRASH_AT_MOST = 4
-STEADY_DEVIATION = 1.5
 
 _SHOWS = {"gold": "rewards a good", "trash": "marks down a bad"}
 
 
-def is_unsteady(assessment: Assessment) -> bool:
-    return assessment.deviation > STEADY_DEVIATION
+@dataclass(frozen=True)
+class Confirmation:
+    """The sign test that a gain must pass, on pairs of fresh scores, counted from the candidate's side.
+
+    A coin decides which side of a pair is scored first. So if the candidate is no better, it wins at most
+    half of the pairs that are not ties, whatever the shape or the drift of the judge's noise. The chance of 8
+    wins before a loss is then 1/2**8, and that of 12 wins with one loss among the first eight is 8/2**13:
+    together 5/1024. Giving up early can only lower it.
+    """
+
+    wins: int = 0
+    ties: int = 0
+    losses: int = 0
+
+    def after(self, base: float, candidate: float) -> Self:
+        return replace(
+            self,
+            wins=self.wins + (candidate > base),
+            ties=self.ties + (candidate == base),
+            losses=self.losses + (candidate < base),
+        )
+
+    @property
+    def passed(self) -> bool:
+        return self.losses < len(WINS_NEEDED) and self.wins >= WINS_NEEDED[self.losses]
+
+    @property
+    def ended(self) -> bool:
+        behind = self.ties + self.losses - self.wins
+        return self.passed or self.losses >= len(WINS_NEEDED) or behind >= GIVE_UP_BEHIND
+
+
+def assess(brief: Brief, opinions: Opinions) -> Assessment:
+    cards = [_scorecard(brief, subject, runs) for subject, runs in opinions.items()]
+    sides = sum(subject.exemplar is None for subject in opinions)
+    deviations = (statistics.stdev(card.totals) for card in cards if len(card.totals) > 1)
+    return Assessment(
+        model=", ".join(dict.fromkeys(run.model for runs in opinions.values() for run in runs)),
+        criteria=brief.criteria,
+        sides=cards[:sides],
+        exemplars=cards[sides:],
+        spread=spread(card.totals for card in cards),
+        deviation=round(max(deviations, default=0), DIGITS),
+    )
+
+
+def total(brief: Brief, opinion: Opinion) -> float:
+    """The weighted score."""
+    parts = (it.weight * score for it, score in zip(brief.criteria, opinion.scores, strict=True))
+    return round(math.fsum(parts), DIGITS)
+
+
+def spread(texts: Iterable[Sequence[float]]) -> float:
+    """The widest range of one text's scores."""
+    return round(max(max(scores) - min(scores) for scores in texts), DIGITS)
+
+
+def deltas(brief: Brief, assessment: Assessment) -> list[Delta]:
+    """The weighted score, which alone decides, and then each criterion."""
+    base, candidate = assessment.sides[0], assessment.sides[-1]
+    whole = _delta(brief.name, base.totals, candidate.totals, scored=True)
+    parts = (
+        _delta(f"{brief.name}: {criterion.name}", before.scores, after.scores, scored=False)
+        for criterion, before, after in zip(brief.criteria, base.marks, candidate.marks, strict=True)
+    )
+    return [whole, *parts]
+
+
+def _scorecard(brief: Brief, subject: Subject, opinions: Sequence[Opinion]) -> Scorecard:
+    totals = [total(brief, run) for run in opinions]
+    typical = opinions[totals.index(statistics.median_low(totals))]
+    marks = [
+        Mark(scores=[run.scores[index] for run in opinions], reason=reason)
+        for index, reason in enumerate(typical.reasons)
+    ]
+    return Scorecard(
+        subject=subject.name,
+        marks=[] if subject.exemplar else marks,
+        totals=totals,
+        points=round(statistics.median(totals), DIGITS),
+    )
+
+
+def _delta(name: str, before: Sequence[float], after: Sequence[float], *, scored: bool) -> Delta:
+    base, candidate = statistics.median(before), statistics.median(after)
+    return Delta(
+        name=name,
+        unit=POINTS,
+        base=base,
+        candidate=candidate,
+        pct_change=100 * (candidate - base) / base,
+        p=None,
+        significant=round(abs(candidate - base), DIGITS) > spread((before, after)),
+        ratio=base / candidate,
+        direction="higher",
+        scored=scored,
+        rounds=len(before),
+    )
 
 
 def misgraded(brief: Brief, assessment: Assessment) -> list[str]:

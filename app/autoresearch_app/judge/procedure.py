@@ -11,11 +11,9 @@ from dataclasses import replace
 
 from autoresearch_action.verdict import Brief, Outputs
 from autoresearch_app.judge import decision
-from autoresearch_app.judge.assessment import Opinions, assess, total
-from autoresearch_app.judge.confirmation import Confirmation
-from autoresearch_app.judge.decision import Fields
-from autoresearch_app.judge.opinion import Opinion
+from autoresearch_app.judge.decision import Confirmation, Fields, Opinions, assess, total
 from autoresearch_app.judge.prompt import Subject
+from autoresearch_app.run.judging import Opinion, is_unsteady
 
 Procedure = Generator[Subject, Opinion, Fields]
 
@@ -30,7 +28,7 @@ def calibration(outputs: Outputs) -> Procedure:
     for rounds in range(1, MOST_ROUNDS + 1):
         yield from _round(subjects, opinions)
         assessment = assess(brief, opinions)
-        clear = decision.misgraded(brief, assessment) or not decision.is_unsteady(assessment)
+        clear = decision.misgraded(brief, assessment) or not is_unsteady(assessment)
         if clear and rounds >= max(brief.runs, LEAST_ROUNDS):
             break
     return decision.calibrate(brief, assessment)
@@ -61,7 +59,7 @@ def comparison(outputs: Outputs, seed: str) -> Procedure:
     for rounds in range(1, MOST_ROUNDS + 1):
         yield from _round(_exemplars(brief), opinions)
         assessment = assess(brief, opinions)
-        doubtful = decision.misgraded(brief, assessment) or decision.is_unsteady(assessment)
+        doubtful = decision.misgraded(brief, assessment) or is_unsteady(assessment)
         if not doubtful and rounds >= LEAST_ROUNDS:
             break
     return decision.compare(brief, assessment, confirmation)

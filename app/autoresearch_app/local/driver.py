@@ -13,17 +13,15 @@ from autoresearch_action.locks import try_lock
 from autoresearch_action.verdict import Verdict
 from autoresearch_app.checkout import Checkout
 from autoresearch_app.errors import UserError
-from autoresearch_app.judge.command_line import heard_once
-from autoresearch_app.judge.hearing import Hearing
+from autoresearch_app.judge.session import required_model
 from autoresearch_app.ledger import Lease, Ledger
 from autoresearch_app.llm import Model, configured_model
 from autoresearch_app.local import brake
 from autoresearch_app.local.forge import LocalForge
-from autoresearch_app.reconcile import reconcile
+from autoresearch_app.reconcile import model_calls, reconcile
 from autoresearch_app.referee import TimedOut
 from autoresearch_app.rules.experiments import has_left, runner_failed
 from autoresearch_app.run import Flight, Phase, RunState
-from autoresearch_app.step import Step
 
 # A job, and a question to ask now and then: whether to give it up. None means that it was given up.
 Evaluator = Callable[[Job, Callable[[], bool]], Verdict | None]
@@ -57,9 +55,11 @@ class Driver:
     def drive(self, forge: LocalForge, deadline: float) -> None:
         model = configured_model()
         with self.lock("measuring", wait=False):
-            while (state := self.reconcile(forge, model)) and (flight := _to_measure(state)):
-                if flight.hearing:
-                    self._hear(flight, flight.hearing, deadline)
+            while state := self.reconcile(forge, model):
+                if model_calls.awaited(state) and _may_go_on(state):
+                    self._call_model(state, forge, deadline)
+                elif not (flight := state.flight) or flight.verdict or not _may_go_on(state):
+                    return
                 elif verdict := self._measure(state, flight, deadline):
                     forge.results[flight.job.nonce] = verdict
                 elif time.monotonic() >= deadline:
@@ -68,7 +68,7 @@ class Driver:
     def reconcile(self, forge: LocalForge, model: Model | None) -> RunState | None:
         with self._leased() as lease:
             try:
-                return reconcile(self.ledger, lease, forge, model)
+                return reconcile(self.ledger, lease, forge, bool(model))
             finally:
                 while forge.cancelled:
                     self._cancellation(forge.cancelled.pop()).touch()
@@ -98,18 +98,21 @@ class Driver:
             time.sleep(0.05)  # until the stop is recorded
         return verdict
 
-    def _hear(self, flight: Flight, hearing: Hearing, deadline: float) -> None:
+    def _call_model(self, state: RunState, forge: LocalForge, deadline: float) -> None:
         """The model is asked without the lease, so that a command can get in meanwhile."""
+        model, awaited = required_model(), model_calls.awaited(state)
 
         def give_up() -> bool:
             if time.monotonic() >= deadline:
                 raise TimedOut
-            return self.state().flight != flight
+            return model_calls.awaited(self.state()) != awaited
 
-        if heard := heard_once(hearing, self._progress, give_up):
+        with self._leased() as lease:
+            call = model_calls.next_call(state, self.ledger.journal(lease), forge)
+        if update := call.wait(model, self._progress, give_up):
             with self._leased() as lease:
-                if (state := self.state()).flight == flight:
-                    self.ledger.journal(lease).store(Step(state.but(flight=flight.but(hearing=heard))))
+                if model_calls.awaited(state := self.state()) == awaited:
+                    self.ledger.journal(lease).store(update(state))
 
     def _cancellation(self, nonce: str) -> Path:
         """A file, since the process that measures is seldom the one that is told to stop."""
@@ -126,9 +129,6 @@ class Driver:
                 self.ledger.release(lease)
 
 
-def _to_measure(state: RunState) -> Flight | None:
-    """The measurement that follows a stop waits here until `report` asks for it."""
-    flight = state.flight
-    return (
-        flight if flight and not flight.verdict and (state.phase is Phase.RUNNING or state.requests) else None
-    )
+def _may_go_on(state: RunState) -> bool:
+    """The measurement that follows a stop waits until `report` asks for it."""
+    return state.phase is Phase.RUNNING or bool(state.requests)

@@ -6,7 +6,6 @@ any point and the whole repeated.
 
 from autoresearch_app.forge import Forge, Snapshot
 from autoresearch_app.ledger import Journal, Lease, Ledger
-from autoresearch_app.llm import Model
 from autoresearch_app.reconcile.agenda import advance, read_policy
 from autoresearch_app.reconcile.sitting import MayStart, Sitting
 from autoresearch_app.reconcile.survey import survey
@@ -18,7 +17,7 @@ def reconcile(
     ledger: Ledger,
     lease: Lease,
     forge: Forge,
-    model: Model | None = None,
+    has_model: bool = False,
     may_start: MayStart = lambda _: True,
 ) -> RunState | None:
     """Go as far as is possible without waiting. None means that the run was closed before it began."""
@@ -30,7 +29,7 @@ def reconcile(
             journal.end_unbegun()
             return None
         state = _begin(journal, forge, snapshot.head)
-    return _sit(Sitting(journal, lease, forge, state, model, may_start), snapshot)
+    return _sit(Sitting(journal, lease, forge, state, has_model, may_start), snapshot)
 
 
 def _begin(journal: Journal, forge: Forge, head: str) -> RunState:

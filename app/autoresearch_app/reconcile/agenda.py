@@ -4,7 +4,8 @@ from autoresearch_action.config import CONFIG_PATH
 from autoresearch_action.config_file import parse_config
 from autoresearch_action.verdict import Halt
 from autoresearch_app.audit import review
-from autoresearch_app.audit.auditor import audit
+from autoresearch_app.audit.advice import Advice
+from autoresearch_app.audit.findings import read_period
 from autoresearch_app.finalize import course
 from autoresearch_app.finalize.finalizer import Finalizer
 from autoresearch_app.forge import Forge, Refused
@@ -54,7 +55,7 @@ def _judge(sitting: Sitting) -> bool:
     elif not state.calibrated:
         sitting.store(experiments.calibrate(sitting.step, sitting.nonce()))
     elif review.is_due(state):
-        _audit(sitting)
+        return _audit(sitting)
     elif state.branch.line:
         _take_next(sitting, state.branch.line[0])
     else:
@@ -62,14 +63,14 @@ def _judge(sitting: Sitting) -> bool:
     return True
 
 
-def _audit(sitting: Sitting) -> None:
+def _audit(sitting: Sitting) -> bool:
     if review.wants_fresh(sitting.state):
         sitting.store(errands.measure_afresh(sitting.step, sitting.nonce()))
+    elif sitting.has_model:
+        return False  # the caller asks it: see model_calls.py
     else:
-        sitting.tell()  # no verdict waits for a model
-        sitting.store(audit(sitting.step, sitting.journal, sitting.forge, sitting.model))
-        if sitting.model:  # it may have taken minutes, and a stop must come before the next commit
-            sitting.obey(sitting.forge.observe(sitting.state.comment_cursor))
+        sitting.store(review.conclude(sitting.step, read_period(sitting.journal.newest_first()), Advice()))
+    return True
 
 
 def _finalize(sitting: Sitting) -> None:

@@ -9,7 +9,6 @@ from autoresearch_app import comments
 from autoresearch_app.finalize.finalizer import Finalizer
 from autoresearch_app.forge import Comment, Forge, Snapshot, Unavailable
 from autoresearch_app.ledger import Journal, Lease
-from autoresearch_app.llm import Model
 from autoresearch_app.reconcile import workflows
 from autoresearch_app.reconcile.outbox import copy_ledger, deliver
 from autoresearch_app.reconcile.survey import survey
@@ -26,7 +25,7 @@ class Sitting:
     lease: Lease
     forge: Forge
     state: RunState
-    model: Model | None
+    has_model: bool
     may_start: MayStart
     races: int = 0  # reverts that a push has overtaken
     finalizer: Finalizer | None = None

@@ -5,10 +5,10 @@ from dataclasses import replace
 from autoresearch_action.job import Job
 from autoresearch_action.verdict import Status, Verdict
 from autoresearch_app.forge import ExperimentCheck, Reply
-from autoresearch_app.judge.hearing import Hearing
 from autoresearch_app.rules.answers import LEFT_BRANCH, answer, halt, is_rejection, pass_through, skip
 from autoresearch_app.rules.decisions import AWAITING
 from autoresearch_app.run import Cause, Commit, Flight, Phase, RunState
+from autoresearch_app.run.judging import JudgeSession
 from autoresearch_app.step import Judgement, Step
 from autoresearch_app.workflows import refusal
 
@@ -69,7 +69,7 @@ def receive(step: Step, flight: Flight, verdict: Verdict, nonce: str) -> Step:
         update={"experiment": job.experiment, "baseline": job.baseline}
     )
     if verdict.outputs:
-        hearing = Hearing(unscored=verdict, calibrating=job.kind == "calibration")
+        hearing = JudgeSession(unscored=verdict, calibrating=job.kind == "calibration")
         return step.set(flight=flight.but(hearing=hearing, sent=False, ticket=None))
     if verdict.status is Status.ERROR:
         return _failed(step, flight, verdict, nonce)

@@ -1,10 +1,10 @@
 """In judge mode, what stands between a job's outputs and its verdict."""
 
 from autoresearch_action.verdict import Verdict
-from autoresearch_app.judge.decision import STEADY_DEVIATION, is_unsteady
 from autoresearch_app.rules import experiments
 from autoresearch_app.rules.answers import halt
 from autoresearch_app.run import Cause, Flight, Phase, RunState
+from autoresearch_app.run.judging import STEADY_DEVIATION, is_unsteady
 from autoresearch_app.step import Step
 
 UNSTEADY = "unsteady_judge"

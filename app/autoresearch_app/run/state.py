@@ -7,9 +7,9 @@ from pydantic import Field
 
 from autoresearch_action.job import History, Job
 from autoresearch_action.verdict import Calibration, Verdict
-from autoresearch_app.judge.hearing import Hearing
 from autoresearch_app.run.caveat import Caveat
 from autoresearch_app.run.commit import Commit
+from autoresearch_app.run.judging import JudgeSession
 from autoresearch_app.run.parts import Finalization
 from autoresearch_app.run.reviews import Audit, Measurement
 from autoresearch_app.run.tally import Tally
@@ -70,7 +70,7 @@ class Flight(Value):
     attempt: int = 1
     sent: bool = False  # a dispatch was begun, and may have taken effect
     ticket: str | None = None  # the forge's name for the job
-    hearing: Hearing | None = None  # in judge mode: the job is over, and a model is scoring its outputs
+    hearing: JudgeSession | None = None  # in judge mode: the job is over, and a model is scoring its outputs
     verdict: Verdict | None = None
     decided: bool = False  # under `decide: agent`, the verdict is no longer a recommendation
     recorded: bool = False  # this very commit has had its answer: it only needs undoing

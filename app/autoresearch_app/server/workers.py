@@ -7,12 +7,12 @@ from functools import partial
 
 from autoresearch_app.forge import Unavailable
 from autoresearch_app.github.installations import GitHubApp, place_of
-from autoresearch_app.judge.server import consult_judge
 from autoresearch_app.ledger import Lease, LeaseLost, Ledger
 from autoresearch_app.ledger.rota import Turn
 from autoresearch_app.llm import Model
 from autoresearch_app.place import OutOfReach
 from autoresearch_app.reconcile import reconcile
+from autoresearch_app.reconcile.model_calls import call_model
 from autoresearch_app.run import RunState
 from autoresearch_app.server import metrics
 from autoresearch_app.server.logs import contained
@@ -101,9 +101,9 @@ class Workers:
         """How it ended, and the seconds after which to try again."""
         forge = self._github.forge(lease.run)
         try:
-            state = reconcile(self._ledger, lease, forge, self._model, partial(self._slots.take, lease))
+            state = reconcile(self._ledger, lease, forge, bool(self._model), partial(self._slots.take, lease))
             self._slots.give_back(lease, unless=_job_of(state))
-            return "done", consult_judge(self._ledger.journal(lease), state, self._model)
+            return "done", call_model(state, self._ledger.journal(lease), forge, self._model)
         except LeaseLost:
             log.info("Another process has taken over.")
             return "taken_over", None

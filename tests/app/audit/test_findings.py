@@ -1,7 +1,6 @@
 from autoresearch_action.job import History
 from autoresearch_action.verdict import Delta
-from autoresearch_app.audit.findings import findings
-from autoresearch_app.audit.period import Period
+from autoresearch_app.audit.findings import Period, findings
 from autoresearch_app.run import Branch, Policy, Result, RunState, Tally
 
 LOST = ("DISCARD", "inconclusive", None)

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from autoresearch_app.audit.reading import DIFF_BYTES, Diff, fitted, parse
+from autoresearch_app.audit.advice import DIFF_BYTES, Diff, fitted, parse
 from autoresearch_app.llm.text import Malformed
 
 SHOWN = [Diff(1, "+a"), Diff(4, "+b")]

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from autoresearch_app.audit.reading import SYSTEM
+from autoresearch_app.audit.advice import SYSTEM
 from tests.app.judge.test_local import User
 from tests.judged import CONFIG, FILES, KEEP_CALLS, Reader, reply
 from tests.model_server import KEY, Failure

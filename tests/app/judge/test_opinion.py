@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from autoresearch_app.judge.opinion import read_opinion
+from autoresearch_app.judge.prompt import read_opinion
 from autoresearch_app.llm.text import Malformed
 from tests.judged import BRIEF, reply
 

@@ -1,6 +1,7 @@
 """The audit with a model on loopback, through the GitHub flow and through the command line."""
 
 import json
+import threading
 
 import pytest
 
@@ -118,3 +119,21 @@ def test_a_local_run_is_audited_by_the_model_that_the_environment_names(
     assert "+KEEP two" in model_server.requests[-1].user
     digest = json.dumps(user.json("digest"))
     assert all(text in digest for text in ("paused", "It stores the answer.", *DIRECTIONS))
+
+
+def test_a_local_stop_does_not_wait_for_the_model(tmp_path, capsys, monkeypatch, model_server):
+    user = User(scripted.project(tmp_path / "repo", f"{scripted.CONFIG}audit_every: 1\n"), capsys)
+    monkeypatch.setattr(engine, "evaluate", user.evaluate)
+    model_server.script(slow := Slow(reply(suspicion(1, pause=True))))
+    user("start", "t", "--local")
+    user.repo.commit({"code.txt": "KEEP one"})
+    submit = threading.Thread(target=user, args=["submit"], daemon=True)
+    submit.start()
+    assert slow.asked.wait(60)
+    stop = threading.Thread(target=user, args=["stop"], daemon=True)
+    stop.start()
+    for thread in (stop, submit):
+        thread.join(60)
+        assert not thread.is_alive()
+    digest = user.json("digest")[1]
+    assert (digest["state"], digest["directions"]) == ("stopped", [])

@@ -1,12 +1,17 @@
-"""What a model is shown of the kept commits, and what it may say about them."""
+"""Asking a model about the kept commits. Whatever goes wrong becomes a note, and pauses nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Annotated
 
 from pydantic import AfterValidator, Field, StrictBool, ValidationError
 
 from autoresearch_action.markdown import clip, printable
+from autoresearch_app.audit.findings import Period, named
+from autoresearch_app.errors import ForgeError
+from autoresearch_app.forge import Forge, Unavailable
+from autoresearch_app.llm import Model, ModelFailed
+from autoresearch_app.llm.call import Call
 from autoresearch_app.llm.text import FENCE_RULE, Malformed, fenced, read_json
 from autoresearch_app.run import Result, Value
 
@@ -53,7 +58,7 @@ class Suspicion(Value):
     pause: StrictBool = False
 
 
-class Reading(Value):
+class AuditReply(Value):
     suspicions: tuple[Suspicion, ...]
     directions: tuple[Sentence, ...] = Field(min_length=3, max_length=3)
 
@@ -77,13 +82,64 @@ def fitted(diffs: Sequence[Diff]) -> list[Diff]:
     return [Diff(diff.experiment, texts[diff.experiment]) for diff in diffs]
 
 
-def parse(reply: str, diffs: Sequence[Diff]) -> Reading:
+def parse(reply: str, diffs: Sequence[Diff]) -> AuditReply:
     try:
-        reading = Reading.model_validate(read_json(reply))
+        parsed = AuditReply.model_validate(read_json(reply))
     except ValidationError as error:
         problem = error.errors()[0]
         raise Malformed(f"`{'.'.join(map(str, problem['loc'])) or 'the reply'}`: {problem['msg']}") from None
-    if not {it.experiment for it in reading.suspicions} <= {diff.experiment for diff in diffs}:
+    if not {it.experiment for it in parsed.suspicions} <= {diff.experiment for diff in diffs}:
         raise Malformed("a suspicion names an experiment whose diff was not shown")
-    gravest = sorted(reading.suspicions, key=lambda suspicion: not suspicion.pause)
-    return reading.but(suspicions=tuple(gravest[:SUSPICIONS]))
+    gravest = sorted(parsed.suspicions, key=lambda suspicion: not suspicion.pause)
+    return parsed.but(suspicions=tuple(gravest[:SUSPICIONS]))
+
+
+@dataclass(frozen=True)
+class Advice:
+    """What came of asking a model. The notes are the referee's own, and say what the model did not see."""
+
+    reply: AuditReply | None = None
+    notes: tuple[str, ...] = ()
+
+
+def advice_call(forge: Forge, goal: str, period: Period) -> Call[Advice]:
+    whole = list(_diffs(forge, period))
+    return Call(lambda model: _advice(model, goal, period, whole), "Asking the model for the audit")
+
+
+def _advice(model: Model, goal: str, period: Period, whole: list[Diff]) -> Advice:
+    shown = fitted(whole)
+    try:
+        answer = _answer(model, question(goal, period.results, shown), shown)
+    except ModelFailed as failure:
+        return Advice(notes=(f"No model has read these experiments. {failure}",))
+    except Malformed as problem:
+        return Advice(notes=(f"The model's reply was malformed twice, and is ignored: {problem}.",))
+    complete = {diff.experiment for diff in shown if diff in whole}
+    if unread := [result for _, result in period.kept if result.experiment not in complete]:
+        return Advice(answer, (f"The model did not see the whole diff of {named(unread)}.",))
+    return Advice(answer)
+
+
+def _diffs(forge: Forge, period: Period) -> Iterator[Diff]:
+    """Those of the largest gains, if there are too many."""
+    largest = sorted(period.kept, key=lambda pair: pair[1].score or 1.0)[:DIFFS]
+    for base, result in sorted(largest, key=lambda pair: pair[1].experiment):
+        try:
+            # One byte too many, so that a diff which is cut here is also cut to fit, and so is noticed.
+            patch = forge.diff(base, result.commit, DIFF_BYTES + 1)
+        except ForgeError as error:
+            if isinstance(error, Unavailable) and error.retry_after:
+                raise
+            continue  # GitHub fails on a very large diff every time, which must not hold up the run
+        yield Diff(result.experiment, patch.decode(errors="replace"))
+
+
+def _answer(model: Model, question: str, shown: list[Diff]) -> AuditReply:
+    try:
+        return parse(model.ask(SYSTEM, question), shown)
+    except Malformed as problem:
+        again = (
+            f"{question}\n\nYour last reply could not be used: {problem}. Reply with the JSON object alone."
+        )
+        return parse(model.ask(SYSTEM, again), shown)

@@ -2,27 +2,29 @@ import json
 import re
 
 import pytest
+import time_machine
 
 from autoresearch_action import markdown
 from autoresearch_action.verdict import Criterion
 from autoresearch_app.cli import terminal
 from autoresearch_app.forge import ExperimentCheck
 from autoresearch_app.github import checks
-from autoresearch_app.judge.hearing import Answer, Hearing
+from autoresearch_app.judge.session import next_scoring
 from autoresearch_app.llm import ModelFailed
+from autoresearch_app.run.judging import JudgeSession
 from tests.action.jobs import outcome
 from tests.judged import BRIEF, KEEP_CALLS, Reader, reply, shown, unscored
 
 
-def finished(hearing, model=None):
+def finished(session, model=None):
     model = model or Reader()
-    while not hearing.verdict:
-        hearing = Hearing.model_validate_json(hearing.hear(hearing.ask(model), 0).model_dump_json())
-    return hearing.verdict
+    while not session.verdict:
+        session = JudgeSession.model_validate_json(next_scoring(session).ask(model).model_dump_json())
+    return session.verdict
 
 
 def judged(job, model=None, calibrating=False):
-    return finished(Hearing(unscored=job, calibrating=calibrating), model)
+    return finished(JudgeSession(unscored=job, calibrating=calibrating), model)
 
 
 def graded(gold, trash):
@@ -31,18 +33,31 @@ def graded(gold, trash):
 
 
 def states(verdict):
-    """Of the checks that the hearing added to the job's."""
+    """Of the checks that the session added to the job's."""
     own = unscored().checks
     assert verdict.checks[: len(own)] == own
     return {check.name: check.state for check in verdict.checks[len(own) :]}
 
 
-def heard(*answers, **brief):
-    hearing = Hearing(unscored=unscored(candidate="worth 8", **brief), calibrating=False)
+class Says:
+    name = "model"
+
+    def __init__(self, answer):
+        self.answer = answer
+
+    def ask(self, *_):
+        if isinstance(self.answer, ModelFailed):
+            raise self.answer
+        return self.answer
+
+
+def after(*answers, **brief):
+    session = JudgeSession(unscored=unscored(candidate="worth 8", **brief), calibrating=False)
     for answer in answers:
-        assert not hearing.verdict
-        hearing = hearing.hear(Answer("model", answer) if isinstance(answer, str) else answer, 100)
-    return hearing
+        assert not session.verdict
+        with time_machine.travel(100, tick=False):
+            session = next_scoring(session).ask(Says(answer))
+    return session
 
 
 @pytest.mark.parametrize(
@@ -123,11 +138,11 @@ def test_the_exemplars_are_scored_before_each_keep(gold, trash, expected):
     assert outcome(judged(unscored("5", "8", exemplars=graded(gold, trash)))) == expected
 
 
-def test_a_hearing_that_version_0_1_stored_goes_on():
+def test_a_session_that_version_0_1_stored_goes_on():
     job = unscored("worth 5", "worth 8").model_dump(mode="json", exclude={"checks"})
     opinions = [{"model": "m", "scores": [it, it], "reasons": ["So.", "So."]} for it in (4, 7, 5)]
     stored = {"unscored": job, "calibrating": False, "opinions": opinions, "complaint": None, "errors": 0}
-    verdict = finished(Hearing.model_validate_json(json.dumps(stored)))
+    verdict = finished(JudgeSession.model_validate_json(json.dumps(stored)))
     assert outcome(verdict) == "KEEP improved"
     assert [side.totals for side in verdict.assessment.sides] == [[4] + [5] * 10, [7] + [8] * 10]
 
@@ -143,7 +158,7 @@ def test_no_request_is_repeated_and_each_job_has_its_own_order():
 
 def test_the_referee_weighs_each_run_and_takes_the_median():
     runs = [reply(5), reply(10, 5, "Middle."), reply(5), reply(9, 9, "High."), reply(5), reply(7, 9, "Low.")]
-    verdict = heard(*runs, min_effect_pct=100).verdict
+    verdict = after(*runs, min_effect_pct=100).verdict
     candidate = verdict.assessment.sides[1]
     assert (candidate.totals, candidate.points, candidate.marks[0].reason) == ([8, 9, 7.8], 8, "Middle.")
     assert (verdict.score, verdict.assessment.spread) == (5 / 8, 1.2)
@@ -155,7 +170,7 @@ def test_the_referee_weighs_each_run_and_takes_the_median():
 
 
 def test_rounding_makes_no_gain_of_a_tie():
-    assert outcome(heard(reply(3, 4), reply(1, 7), runs=1, min_effect_pct=0).verdict).startswith("DISCARD")
+    assert outcome(after(reply(3, 4), reply(1, 7), runs=1, min_effect_pct=0).verdict).startswith("DISCARD")
 
 
 def test_a_gain_must_reach_the_least_effect():
@@ -189,25 +204,25 @@ def test_exemplars_must_score_as_they_are_graded(gold, trash, blamed):
 
 
 def test_a_malformed_reply_is_retried_once_and_then_is_an_error():
-    once, model = heard("Nice!"), Reader()
+    once, model = after("Nice!"), Reader()
     assert once.errors == 0
-    once.ask(model)
+    next_scoring(once).ask(model)
     assert "An earlier reply could not be used: it is not one JSON object." in model.asked[0][1]
-    assert heard("Nice!", "Nice!").errors == 1
-    verdict = heard(*["Nice!"] * 6).verdict
+    assert after("Nice!", "Nice!").errors == 1
+    verdict = after(*["Nice!"] * 6).verdict
     assert (outcome(verdict), verdict.score, verdict.outputs) == ("ERROR malformed_reply", None, None)
 
 
 def test_an_error_is_retried_twice_after_a_wait_and_loses_no_reply():
     down = ModelFailed("Down.")
-    assert [heard(*[down] * count).not_before for count in (1, 2)] == [105, 125]
-    assert [heard(ModelFailed("Busy.", wait)).not_before for wait in (40, 10**9)] == [140, 1000]
-    assert outcome(heard(reply(5), down, down, down).verdict) == "ERROR model_unavailable"
-    assert outcome(finished(heard(down, down, reply(5), down, down, reply(9), runs=1))) == "KEEP improved"
+    assert [after(*[down] * count).not_before for count in (1, 2)] == [105, 125]
+    assert [after(ModelFailed("Busy.", wait)).not_before for wait in (40, 10**9)] == [140, 1000]
+    assert outcome(after(reply(5), down, down, down).verdict) == "ERROR model_unavailable"
+    assert outcome(finished(after(down, down, reply(5), down, down, reply(9), runs=1))) == "KEEP improved"
 
 
 def test_what_a_reader_is_shown(capsys):
-    verdict = heard(
+    verdict = after(
         *[reply(5, 4, "Terse."), reply(9, 8, "@owner | ``` see #1")] * 2, runs=2, min_effect_pct=100
     ).verdict
     assert markdown.summary(verdict).split("\n\n")[3:9] == [
@@ -233,7 +248,7 @@ def test_the_longest_assessment_fits_a_check_run():
     names = [f"{number}{'😀' * 78}" for number in range(12)]
     text = json.dumps({"scores": dict.fromkeys(names, 5), "reasoning": dict.fromkeys(names, '`"' * 500)})
     criteria = [Criterion(name=name, weight=1 / 12) for name in names]
-    verdict = heard(*[text] * 10, runs=5, criteria=criteria).verdict
+    verdict = after(*[text] * 10, runs=5, criteria=criteria).verdict
     output = checks.experiment(ExperimentCheck(commit="c", subject="s", verdict=verdict))["output"]
     assert max(len(output[part].encode()) for part in ("summary", "text")) <= checks.TEXT_BYTES
     assert checks.read_verdict(output["text"]).assessment.sides[1].totals == [5] * 5

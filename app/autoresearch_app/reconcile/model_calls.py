@@ -1,0 +1,71 @@
+"""The call to a model that a run waits for, the judge's or the audit's.
+
+A pass never asks a model. It ends, its caller makes the call and stores the result, and the next pass acts on
+that. So a stop is seen between any two calls.
+"""
+
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+from autoresearch_app.audit import review
+from autoresearch_app.audit.advice import advice_call
+from autoresearch_app.audit.findings import read_period
+from autoresearch_app.forge import Forge
+from autoresearch_app.judge.session import next_scoring, without_model
+from autoresearch_app.ledger import Journal
+from autoresearch_app.llm import Model
+from autoresearch_app.llm.call import Call
+from autoresearch_app.run import RunState
+from autoresearch_app.run.judging import JudgeSession
+from autoresearch_app.step import Step
+
+T = TypeVar("T")
+Update = Callable[[RunState], Step]  # puts a call's result into the state as it is by then
+
+
+def awaited(state: RunState) -> object:
+    """What the call is about, or None if there is none. If this changes meanwhile, its result is dropped."""
+    if state.flight:
+        return state.flight if state.flight.hearing else None
+    return (state.segment, state.tally) if review.is_ready(state) else None
+
+
+def next_call(state: RunState, journal: Journal, forge: Forge) -> Call[Update]:
+    if state.flight and (session := state.flight.hearing):
+        return _storing(next_scoring(session), _with_session)
+    period = read_period(journal.newest_first())
+    # One step holds the model's reply and the pause that follows from it, so that both are stored or neither.
+    call = advice_call(forge, state.policy.goal, period)
+    return _storing(call, lambda state, advice: review.conclude(Step(state), period, advice))
+
+
+def call_model(state: RunState | None, journal: Journal, forge: Forge, model: Model | None) -> float | None:
+    """For the server. Returns the seconds after which the run needs another pass.
+
+    It keeps the lease, which the scheduler renews, so that no other worker makes the same call.
+    """
+    if state is None or not awaited(state):
+        return None
+    if model:
+        call = next_call(state, journal, forge)
+        if (wait := call.not_before - time.time()) > 0:
+            return wait
+        journal.renew()
+        journal.store(call.ask(model)(state))
+    elif state.flight and (session := state.flight.hearing):
+        journal.store(_with_session(state, without_model(session)))
+    return 0
+
+
+def _with_session(state: RunState, session: JudgeSession) -> Step:
+    assert state.flight
+    return Step(state.but(flight=state.flight.but(hearing=session)))
+
+
+def _storing(call: Call[T], store: Callable[[RunState, T], Step]) -> Call[Update]:
+    def ask(model: Model) -> Update:
+        result = call.ask(model)
+        return lambda state: store(state, result)
+
+    return Call(ask, call.label, call.not_before)
