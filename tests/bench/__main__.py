@@ -21,6 +21,7 @@ from tests.bench import (
     projects,
     replay,
     report,
+    repositories,
     speed,
     turnaround,
 )
@@ -45,6 +46,7 @@ def sections():
         "latency": turnaround.latency,
         "calls": turnaround.calls,
         "long-run": long_run.measure,
+        "repositories": repositories.measure,
     }
 
 
@@ -71,6 +73,8 @@ def parse(names):
     add("--power", type=count, default=live.POWER_COMMITS, help="small wins for each project (%(default)s)")
     add("--projects", nargs="+", choices=every, default=every, help="for `null` and `power`")
     add("--minutes", type=float, default=math.inf, help="end `null` and `power` after so long, each")
+    add("--clones", type=Path, help="a folder of git clones, for `repositories`")
+    add("--logs", type=Path, help="where `repositories` keeps each one's output (a new temporary folder)")
     options = parser.parse_args()
     if unknown := [name for name in options.sections if name not in names]:
         parser.error(f"no section {unknown[0]!r}: choose from {', '.join(names)}")

@@ -1,12 +1,12 @@
 """The owner's commands and their options. Each imports what it needs when it runs."""
 
 from dataclasses import asdict
-from typing import Annotated
+from typing import Annotated, get_args
 
 import typer
 
-from autoresearch_app.checkout import Checkout
 from autoresearch_app.cli import terminal
+from autoresearch_app.cli.options import NoSandbox
 from autoresearch_app.cli.progress import Progress
 
 Json = Annotated[bool, typer.Option("--json", help="Print exactly one JSON object.")]
@@ -27,13 +27,13 @@ def plan(
 
     from autoresearch_action.config_values import Duration
     from autoresearch_app.onboarding.plan import describe, make_plan
-    from autoresearch_app.onboarding.project import Project
+    from autoresearch_app.onboarding.subfolder import locate
 
     try:
         seconds = TypeAdapter(Duration).validate_python(timeout)
     except ValidationError:
         raise typer.BadParameter(f"{timeout!r} is not a time like 90s, 10m or 2h.") from None
-    project = Project.at_head(Checkout.at(context.obj))
+    project = locate(context.obj)
     with Progress() as progress:
         found = make_plan(project, targets or [], run=not no_run, timeout=seconds, progress=progress)
     if as_json:
@@ -45,11 +45,25 @@ def plan(
 def init(
     context: typer.Context,
     targets: Targets = None,
-    run: Annotated[str | None, typer.Option(metavar="COMMAND", help="Time this command.")] = None,
+    run: Annotated[
+        list[str] | None, typer.Option(metavar="COMMAND", help="Measure this command. May be repeated.")
+    ] = None,
+    metric: Annotated[str | None, typer.Option(metavar="NAME", help="The METRIC line to score.")] = None,
+    direction: Annotated[
+        str | None, typer.Option(metavar="lower|higher", help="Which way the metric is better.")
+    ] = None,
+    exact: Annotated[bool, typer.Option("--exact", help="The metric has no noise.")] = False,
+    setup: Annotated[
+        list[str] | None, typer.Option(metavar="COMMAND", help="Add this to the set-up. May be repeated.")
+    ] = None,
+    build: Annotated[str | None, typer.Option(metavar="COMMAND", help="Build this way.")] = None,
     test: Annotated[str | None, typer.Option(metavar="COMMAND", help="Run the tests this way.")] = None,
     goal: Annotated[str | None, typer.Option(metavar="TEXT", help="What the run is for.")] = None,
     scope: Annotated[list[str] | None, typer.Option(metavar="PATTERN", help="What may change.")] = None,
     freeze: Annotated[list[str] | None, typer.Option(metavar="PATTERN", help="Freeze this too.")] = None,
+    waive: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Waive this check. May be repeated.")
+    ] = None,
     app_id: Annotated[int | None, typer.Option(metavar="ID", min=1, help="Your GitHub App.")] = None,
     action: Annotated[
         str | None, typer.Option(metavar="OWNER/NAME@COMMIT", help="Your copy of autoresearch on GitHub.")
@@ -60,31 +74,37 @@ def init(
     fix_workflows: Annotated[
         bool, typer.Option("--fix-workflows", help="Make your other workflows skip a run's branch.")
     ] = False,
+    no_run: Annotated[bool, typer.Option("--no-run", help="Write the config without trying it.")] = False,
+    no_sandbox: NoSandbox = False,
 ) -> None:
-    """Write the config, the workflow and program.md, the agent's instructions."""
-    from autoresearch_action.config import CONFIG_PATH
-    from autoresearch_app.onboarding.dialogue import fix_only, initialise
-    from autoresearch_app.onboarding.project import Project
-    from autoresearch_app.onboarding.proposal import Wishes
+    """Find a config that works, and write it with the workflow and program.md, the agent's instructions."""
+    from autoresearch_action.config import CONFIG_PATH, Waiver
+    from autoresearch_app.onboarding import selection
+    from autoresearch_app.onboarding.dialogue import Options, fix_only, initialise
+    from autoresearch_app.onboarding.ecosystems import discover
+    from autoresearch_app.onboarding.proposal import RESULTS, Wishes
+    from autoresearch_app.onboarding.subfolder import locate
 
-    project = Project.at_head(Checkout.at(context.obj))
+    project = locate(context.obj, descend=not (run or test or scope))
+    waived = [name.lower() for name in waive or ()]
+    wishes = Wishes(goal, test, scope or (), freeze or (), app_id, (), waived or (), setup or (), build)
+    keys = {"metric": metric, "direction": direction and direction.lower(), "exact": exact}
+    keys = {key: value for key, value in keys.items() if value}
     if fix_workflows and not force and (project.checkout.root / CONFIG_PATH).exists():
-        if targets or run or test or goal or scope or freeze or app_id or action:
+        if targets or run or keys or action or wishes != Wishes():
             raise typer.BadParameter(f"{CONFIG_PATH} is there. Give --fix-workflows alone, or add --force.")
         fix_only(project.checkout, commit=commit)
         return
-    wishes = Wishes(goal, test, scope or (), freeze or (), app_id)
-    initialise(
-        project,
-        targets or [],
-        run,
-        wishes,
-        action=action,
-        yes=yes,
-        force=force,
-        commit=commit,
-        fix=fix_workflows,
-    )
+    waivers = (*get_args(Waiver), RESULTS)
+    if unknown := [name for name in waived if name not in waivers]:
+        raise typer.BadParameter(f"--waive takes one of {', '.join(waivers)}, not {unknown[0]!r}.")
+    if keys and not run:
+        raise typer.BadParameter(f"--{next(iter(keys))} goes with --run, for a command with METRIC lines.")
+    toolings = discover(project)
+    chosen = selection.named(toolings, targets or [])
+    chosen += selection.own_commands(toolings, run or [], {"format": "metric", **keys} if keys else {})
+    options = Options(action, yes, force, commit, fix_workflows, no_run, no_sandbox)
+    initialise(project, toolings, chosen, wishes, options)
 
 
 def doctor(

@@ -1,68 +1,148 @@
-"""`init`: choose, show, ask and write."""
+"""`init`: choose, prove, show, ask and write."""
 
 import shlex
+import shutil
 import sys
 import textwrap
-from collections.abc import Sequence
+from dataclasses import dataclass
 
-import typer
-
+from autoresearch_action.git import git
 from autoresearch_action.markdown import printable
+from autoresearch_action.verdict import Verdict
 from autoresearch_app.checkout import Checkout
 from autoresearch_app.cli import terminal
+from autoresearch_app.cli.progress import Progress
 from autoresearch_app.errors import UserError
-from autoresearch_app.onboarding import files, proposal, workflow_edits
-from autoresearch_app.onboarding.ecosystems import discover
+from autoresearch_app.onboarding import files, machine, selection, workflow_edits
+from autoresearch_app.onboarding.preview import SUBJECT, Preview
 from autoresearch_app.onboarding.project import Project
-from autoresearch_app.onboarding.proposal import Choice, Wishes
+from autoresearch_app.onboarding.proof import Proof, Prover
+from autoresearch_app.onboarding.proposal import Proposal, Wishes, propose
+from autoresearch_app.onboarding.selection import Choice
 from autoresearch_app.onboarding.tooling import Tooling
 from autoresearch_app.workflows import refusal
 
-SUBJECT = "Set up autoresearch"
 FIX_SUBJECT = "Skip the branches of autoresearch runs in workflows"
+NOTES_SHOWN = 20
+FURTHER_ROUNDS = 2 / 3  # an experiment is taken to have ten rounds, where experiment 0 has six
+
+
+@dataclass(frozen=True)
+class Options:
+    action: str | None
+    yes: bool
+    force: bool
+    commit: bool
+    fix: bool
+    no_run: bool
+    no_sandbox: bool
 
 
 def initialise(
-    project: Project,
-    names: Sequence[str],
-    run: str | None,
-    wishes: Wishes,
-    *,
-    action: str | None,
-    yes: bool,
-    force: bool,
-    commit: bool,
-    fix: bool,
+    project: Project, toolings: list[Tooling], chosen: list[Choice], wishes: Wishes, options: Options
 ) -> None:
-    checkout, asking = project.checkout, not yes and sys.stdin.isatty()
-    files.check_room(checkout.root, force=force)
-    toolings = discover(project)
-    choices = proposal.named(toolings, names) + (proposal.own_command(toolings, run) if run else [])
-    proposed = proposal.propose(project, toolings, choices or _choose(toolings, asking), wishes)
-    contents = files.contents(proposed, action)
-    terminal.say(textwrap.indent(proposed.text, "    "))
-    for warning in proposed.warnings:
-        typer.secho(f"WARNING: {printable(warning)}\n", fg="red", bold=True, err=True)
-    if not yes and not asking:
+    checkout, asking = project.checkout, not options.yes and sys.stdin.isatty()
+    files.check_room(checkout.root, force=options.force)
+    if options.commit:
+        checkout.require_identity()
+    chosen = chosen or (_ask_for_targets(project, toolings) if asking else [])
+    groups = [chosen] if chosen else selection.sensible(project, toolings)
+    proposed = propose(project, toolings, groups[0], wishes)
+    files.contents(proposed, options.action)  # refuses a bad --action before the wait
+    preview, proof = Preview(checkout, project.head), None
+    if (options.yes or asking) and not options.no_run:
+        proof = _prove(project, toolings, groups, wishes, preview, options, picked=not chosen)
+        proposed = proof.proposal
+    _show(project, proposed, proof, [] if chosen else selection.benchmarks(toolings))
+    if not options.yes and not asking:
         raise UserError(
             "Nothing was written, since there is no terminal to ask on. Add --yes to accept this."
         )
     if asking and not _confirm(f"Write {', '.join(files.PATHS)}?"):
         raise UserError("Nothing was written.", "refused")
-    files.write(checkout.root, contents)
+    files.write(checkout.root, files.contents(proposed, options.action))
     terminal.say(f"Wrote {', '.join(files.PATHS)}.")
+    _hand_over(preview, wishes, options, asking=asking)
+    terminal.say(f"\n{_outlook(proof.verdict) if proof else 'The config is untried: `start` will try it.'}")
+
+
+def _prove(
+    project: Project,
+    toolings: list[Tooling],
+    groups: list[list[Choice]],
+    wishes: Wishes,
+    preview: Preview,
+    options: Options,
+    *,
+    picked: bool,
+) -> Proof:
+    def absent(group: list[Choice]) -> list[str]:
+        return [program for tooling, _ in group for program in tooling.programs if not shutil.which(program)]
+
+    def is_product(path: str) -> bool:
+        question = (
+            f"\nA test or benchmark runs {printable(path)}, and the tests pass when it does nothing. "
+            "Is it part of them, and so to be frozen?"
+        )
+        return not options.yes and not _confirm(question)
+
+    if not options.no_sandbox and (why := machine.why_no_sandbox()):
+        raise UserError(
+            f"`init` runs the project's code, and the bubblewrap sandbox cannot start: {why}. Install "
+            "bubblewrap, or add --no-sandbox to run it with your rights, or --no-run to write it untried.",
+            "sandbox_unavailable",
+        )
+    if all(map(absent, groups)):
+        raise UserError(
+            f"{absent(groups[0])[0]} is not on PATH. Install it, or add --no-run to write the config untried."
+        )
+    with Progress() as progress:
+        action, unconfined = options.action, options.no_sandbox
+        prover = Prover(project, toolings, wishes, preview, action, unconfined, picked, is_product, progress)
+        return prover.prove([group for group in groups if not absent(group)])
+
+
+def _show(project: Project, proposed: Proposal, proof: Proof | None, found: list[Choice]) -> None:
+    terminal.say(textwrap.indent(proposed.text, "    "))
+    notes = [f"The project is the one in {project.folder}."] * bool(project.folder)
+    notes += [*proof.notes, *proof.verdict.warnings] if proof else []
+    for note in notes[:NOTES_SHOWN]:
+        terminal.say(f"- {printable(note)}")
+    if notes:
+        terminal.say(f"- And {len(notes) - NOTES_SHOWN} more.\n" * (len(notes) > NOTES_SHOWN))
+    if len(found) > 1:
+        names = printable(", ".join(entry.label for entry in proposed.config.benchmarks))
+        terminal.say(
+            f"Of {len(found)} benchmark targets, this measures {names}. For others, repeat `init` with "
+            f"--force and any of these, or of what `plan` lists:\n{selection.listing(found[:NOTES_SHOWN])}\n"
+        )
+
+
+def _outlook(verdict: Verdict) -> str:
+    assert verdict.calibration
+    seconds = verdict.seconds
+    each = seconds["total"] - seconds.get("setup", 0) + FURTHER_ROUNDS * seconds.get("rounds", 0)
+    return (
+        f"Experiment 0 passed. The smallest win that this machine can show is about "
+        f"{verdict.calibration.smallest_win_pct:.1f}%. Expect about {float(f'{3600 / each:.2g}'):,g} "
+        f"experiments an hour, at {each:.0f} s each, less the agent's own time."
+    )
+
+
+def _hand_over(preview: Preview, wishes: Wishes, options: Options, *, asking: bool) -> None:
+    checkout, fix = preview.checkout, options.fix
     edits = workflow_edits.propose(checkout, without=files.PATHS)
     edited = []
     if fix or asking or wishes.app_id:
         edited = _offer(checkout, edits, asking=asking and not fix)
     elif edits.contents or edits.left:
         terminal.say(f"Your other workflows are unchanged. Before a run on GitHub: `{refusal.FIX}`.")
-    commit = commit or (asking and _confirm("Commit them?"))
-    _finish(checkout, [*files.PATHS, *edited], SUBJECT, commit=commit)
-    if action and wishes.app_id:
+    commit = options.commit or (asking and _confirm("Commit them?"))
+    _finish(checkout, [*files.PATHS, *edited], SUBJECT, commit=commit, env=preview.dates)
+    if options.action and wishes.app_id:
         terminal.say("    git push\n    autoresearch doctor\n    autoresearch start TAG")
     else:
-        terminal.say("    autoresearch start TAG --local\n")
+        terminal.say(f"    autoresearch start TAG --local{' --no-sandbox' * options.no_sandbox}\n")
         terminal.say(
             "TAG names the run. For a run on GitHub, repeat `init` with --force, --app-id and --action."
         )
@@ -102,27 +182,44 @@ def _offer(checkout: Checkout, edits: workflow_edits.Edits, *, asking: bool) -> 
     return clean
 
 
-def _finish(checkout: Checkout, paths: list[str], subject: str, *, commit: bool) -> None:
+def _finish(
+    checkout: Checkout, paths: list[str], subject: str, *, commit: bool, env: dict[str, str] | None = None
+) -> None:
     if commit:
         checkout.git("--literal-pathspecs", "add", "--force", "--", *paths)
         if checkout.git("--literal-pathspecs", "diff", "--cached", "--name-only", "--", *paths):
-            checkout.git("--literal-pathspecs", "commit", "--quiet", "-m", subject, "--", *paths)
+            git(
+                checkout.root,
+                "--literal-pathspecs",
+                "commit",
+                "--quiet",
+                "-m",
+                subject,
+                "--",
+                *paths,
+                env=env,
+            )
         terminal.say("Committed them. Next:\n")
     else:
         terminal.say(f"Next:\n\n    git add {printable(shlex.join(paths))}\n    git commit -m '{subject}'")
 
 
-def _choose(toolings: list[Tooling], asking: bool) -> list[Choice]:
-    try:
-        return [proposal.obvious(toolings)]
-    except UserError as refusal:
-        if not asking or not proposal.offered(toolings):
-            raise
-        terminal.say(f"{str(refusal).replace('--target ', '')}\n")
+def _ask_for_targets(project: Project, toolings: list[Tooling]) -> list[Choice]:
+    """None, to leave the choice to `init`."""
+    found = selection.benchmarks(toolings)
+    if len(found) == 1 or not selection.offered(toolings):
+        return []
+    several = f"There are several benchmarks:\n{selection.listing(found)}"
+    terminal.say(
+        f"{several if found else selection.no_benchmark(project, toolings)}\n".replace("--target ", "")
+    )
     while True:
         try:
-            return proposal.named(toolings, [_ask("Which target?")])
+            name = _ask("Which target?" + " Enter alone picks a sensible set." * bool(found))
+            return selection.named(toolings, [name] if name or not found else [])
         except UserError as typo:
+            if typo.reason == "cancelled":
+                raise
             terminal.say(str(typo))
 
 

@@ -1,12 +1,10 @@
 """The three files that `init` writes."""
 
 import re
-import textwrap
 from importlib import resources
 from pathlib import Path
-from string import Template
 
-from autoresearch_action.config import CONFIG_PATH, Config
+from autoresearch_action.config import CONFIG_PATH
 from autoresearch_app.errors import UserError
 from autoresearch_app.onboarding.proposal import Proposal
 
@@ -20,7 +18,7 @@ def contents(proposal: Proposal, action: str | None) -> dict[str, str]:
     return {
         CONFIG_PATH: proposal.text,
         WORKFLOW_PATH: _workflow(action),
-        PROGRAM_PATH: _program(proposal.config),
+        PROGRAM_PATH: _template("program.md"),
     }
 
 
@@ -51,24 +49,3 @@ def _workflow(action: str | None) -> str:
     if not re.fullmatch(r"\w[\w.-]*/[\w.-]+@[0-9a-f]{40}", action, re.ASCII):
         raise UserError(f"--action must be OWNER/NAME@COMMIT, with a full commit hash, not {action!r}.")
     return re.sub(r" *# OWNER and REF .*\n", "", text).replace(PLACEHOLDER, action)
-
-
-def _program(config: Config) -> str:
-    steps = {"setup": config.setup, "build": config.build, "test": config.test}
-    measured = [
-        each.run or each.node or f"{each.python} -m pytest {each.pytest}" for each in config.benchmarks
-    ]
-    return Template(_template("program.md")).substitute(
-        goal=_block([config.goal]),
-        measured=_block(measured),
-        scope=_block(config.scope),
-        frozen=_block(config.frozen or ["(none)"]),
-        steps=_block([f"{name}: {command}" for name, command in steps.items() if command] or ["(none)"]),
-        min_effect=f"{config.min_effect_pct:g}",
-        max_regress=f"{config.max_regress_pct:g}",
-    )
-
-
-def _block(lines: list[str]) -> str:
-    """Indented code, which no content can end."""
-    return textwrap.indent("\n".join(lines), "    ")

@@ -8,7 +8,7 @@ from autoresearch_action.markdown import amount
 from autoresearch_app.errors import UserError
 from autoresearch_app.onboarding.ecosystems import discover
 from autoresearch_app.onboarding.project import Project
-from autoresearch_app.onboarding.proposal import named, obvious, offered
+from autoresearch_app.onboarding.selection import named, offered, sensible
 from autoresearch_app.onboarding.today import Reading, measure_today
 from autoresearch_app.onboarding.tooling import Target, Tooling
 
@@ -37,12 +37,14 @@ def make_plan(
         "tooling": [{"name": tooling.name, "test": tooling.test} for tooling in toolings],
         "targets": [_row(tooling, target, readings[target.name]) for tooling, target in choices],
         "warnings": warnings,
-        "next": _next_step(toolings),
+        "next": _next_step(project, toolings),
     }
 
 
 def _row(tooling: Tooling, target: Target, reading: Reading) -> dict[str, Any]:
-    command = target.entry.get("run") or f"pytest {target.entry['pytest']}"
+    command = target.entry.get("run") or next(
+        f"{kind} {target.entry[kind]}" for kind in ("pytest", "node") if kind in target.entry
+    )
     return {
         "name": target.name,
         "kind": target.kind.value,
@@ -54,16 +56,18 @@ def _row(tooling: Tooling, target: Target, reading: Reading) -> dict[str, Any]:
     }
 
 
-def _next_step(toolings: list[Tooling]) -> str:
+def _next_step(project: Project, toolings: list[Tooling]) -> str:
     try:
-        return f"Next: `autoresearch init`, which will choose {obvious(toolings)[1].name}."
+        names = ", ".join(target.name for _, target in sensible(project, toolings)[0])
+        return f"Next: `autoresearch init`, which will try {names}."
     except UserError as refusal:
         return f"Next: `autoresearch init`. {refusal}"
 
 
 def describe(plan: dict[str, Any]) -> Iterator[str]:
     found = [each["name"] + ("" if each["test"] else " (no tests)") for each in plan["tooling"]]
-    yield f"Tooling: {', '.join(found) or 'none that is known, at the root of the repository'}"
+    yield f"Tooling: {', '.join(found) or 'none that is known'}"
+    first_with: dict[tuple[str, str], str] = {}  # the target under which each failure is shown
     for row in plan["targets"]:
         yield f"\n{row['name']} ({row['kind']})"
         yield f"  command:    {row['command']}"
@@ -74,7 +78,10 @@ def describe(plan: dict[str, Any]) -> Iterator[str]:
             yield f"  today:      {amount(value['value'], value['unit'])}{which}"
         if len(row["today"]) > VALUES_SHOWN:
             yield f"              and {len(row['today']) - VALUES_SHOWN} more; --json has them all"
-        if row["not_measured"]:
+        first = first_with.setdefault((row["not_measured"], row["log"]), row["name"])
+        if first != row["name"] and (row["log"] or "`setup`" in (row["not_measured"] or "")):
+            yield f"  today:      not measured, as for {first}."
+        elif row["not_measured"]:
             yield f"  today:      not measured. {row['not_measured']}"
             yield from (f"  | {line}" for line in row["log"].splitlines()[-LOG_LINES:])
     yield from (f"\nWarning: {warning}" for warning in plan["warnings"])

@@ -5,7 +5,7 @@ import os
 import re
 import tomllib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from autoresearch_action.file_roles import matcher
@@ -20,7 +20,8 @@ FOREIGN = ("node_modules/", "vendor/", "third_party/", ".*/")
 class Project:
     checkout: Checkout
     head: str
-    blobs: dict[str, str]  # each ordinary file's hash, by path
+    blobs: dict[str, str]  # each ordinary file's hash, by its path from `folder`
+    folder: str = ""  # where the project lies in the repository, if not at its root
 
     @classmethod
     def at_head(cls, checkout: Checkout) -> Self:
@@ -35,6 +36,12 @@ class Project:
             if facts.startswith("100") and path.isprintable() and not foreign(path)
         }
         return cls(checkout, head, blobs)
+
+    def within(self, folder: str) -> Self:
+        """The project in a folder of the repository."""
+        start = f"{folder}/"
+        blobs = {path.removeprefix(start): sha for path, sha in self.blobs.items() if path.startswith(start)}
+        return replace(self, blobs=blobs, folder=folder)
 
     def files(self, *patterns: str) -> list[str]:
         """The paths that match these gitignore-style patterns."""

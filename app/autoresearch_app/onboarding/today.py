@@ -13,7 +13,9 @@ from autoresearch_action.measure.warmup import driver_for
 from autoresearch_action.verdict import Halt
 from autoresearch_action.workspace.site import Workspace, open_workspace
 from autoresearch_app.onboarding.project import Project
-from autoresearch_app.onboarding.proposal import Choice, commands
+from autoresearch_app.onboarding.proposal import commands
+from autoresearch_app.onboarding.selection import Choice
+from autoresearch_app.onboarding.subfolder import from_root
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ def measure_today(
             with open_workspace(
                 project.checkout.root.resolve(),
                 project.head,
-                _config(group, timeout),
+                _config(project, group, timeout),
                 dossier,
                 cache=None,
                 no_sandbox=False,  # HEAD may hold an agent's commits
@@ -44,15 +46,17 @@ def measure_today(
             ) as workspace:
                 for tooling, target in group:
                     progress(f"Measuring {target.name}")
-                    launcher = replace(workspace.launcher, config=_config([(tooling, target)], timeout))
+                    launcher = replace(
+                        workspace.launcher, config=_config(project, [(tooling, target)], timeout)
+                    )
                     readings[target.name] = _read(replace(workspace, launcher=launcher))
         except Halt as halt:
             readings |= {target.name: _failed(halt) for _, target in group}
     return readings, dossier.warnings
 
 
-def _config(choices: list[Choice], timeout: float) -> Config:
-    return Config(scope=["**"], timeout=timeout, **commands(choices))
+def _config(project: Project, choices: list[Choice], timeout: float) -> Config:
+    return Config(scope=["**"], timeout=timeout, **from_root(project, commands(choices)))
 
 
 def _read(workspace: Workspace) -> Reading:

@@ -16,7 +16,7 @@ class Owner:
         return code
 
     def init(self, *arguments):
-        assert self("init", "--yes", *arguments) == 0, self.err
+        assert self("init", "--yes", "--no-run", *arguments) == 0, self.err
         return self.config
 
     @property

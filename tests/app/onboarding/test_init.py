@@ -56,8 +56,12 @@ def test_a_task_borrows_the_setup_and_tests_of_the_language(owner_of):
 @pytest.mark.parametrize(
     ("files", "arguments", "message"),
     [
-        (TWO_PACKAGES, ["--yes"], "--target go:lex/bench"),
-        ({"go.mod": "", "core.go": ""}, ["--yes"], "def test_parse(benchmark)"),
+        ({"go.mod": "", "core.go": ""}, ["--yes"], "func BenchmarkParse(b *testing.B)"),
+        ({"setup.py": "", "core.py": ""}, ["--yes"], "def test_parse(benchmark)"),
+        ({"Gemfile": "", "lib/core.rb": ""}, ["--yes"], "Benchmark.ips"),
+        ({"core.sh": ""}, ["--yes", "--run", "sh core.sh"], "--waive tests"),
+        (GO, ["--yes", "--waive", "all"], "--waive takes one of"),
+        (GO, ["--yes", "--metric", "size"], "--metric goes with --run"),
         ({name: text for name, text in GO.items() if name != "core.go"}, ["--yes"], "Nothing is left"),
         (GO, ["--yes", "--scope", "*_test.go"], "Nothing is left"),
         (GO, ["--yes", "--scope", "{a,b}"], "braces"),
@@ -84,12 +88,11 @@ def test_a_symlink_is_not_written_through(owner_of, tmp_path):
     assert not (tmp_path / "elsewhere").exists()
 
 
-def test_an_own_command_is_kept_as_typed_and_missing_tests_are_loud(owner_of):
+def test_an_own_command_is_kept_as_typed_and_only_the_owner_waives_the_tests(owner_of):
     owner, command = owner_of({"work.sh": ""}), "sh work.sh \"a: #b\" '$x'"
-    config = owner.init("--run", command, "--goal", "yes")
+    config = owner.init("--run", command, "--goal", "yes", "--waive", "TESTS")
     assert (config.benchmarks[0].run, config.goal) == (command, "yes")
-    assert "NO TESTS" in owner.err
-    assert "names work.sh, which the agent may edit" in owner.err
+    assert list(config.waive) == ["tests"]
 
 
 def test_commit_takes_the_three_files_and_no_others(owner_of):
@@ -108,7 +111,7 @@ def test_on_a_terminal_it_asks(owner_of, monkeypatch, answers, code):
     owner, left = owner_of(TWO_PACKAGES), iter(answers)
     monkeypatch.setattr(sys.stdin, "isatty", lambda: True)
     monkeypatch.setattr("builtins.input", lambda _: next(left))
-    assert owner("init") == code
+    assert owner("init", "--no-run") == code
     assert not owner.changes
     if code == 0:
         assert owner.config.benchmarks[0].name == "go:lex/bench"
@@ -118,7 +121,6 @@ def test_the_instructions_name_only_commands_and_options_that_exist(owner_of):
     owner = owner_of(GO)
     owner.init()
     program, commands = (owner.repo.path / "program.md").read_text(), typer.main.get_command(app).commands
-    assert "    testdata/\n" in program
     uses = re.findall(r"`autoresearch (\w+)([^`]*)`", program)
     assert {"start", "submit", "status"} <= {name for name, _ in uses}
     for name, rest in uses:

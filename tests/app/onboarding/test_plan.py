@@ -33,5 +33,5 @@ def test_plan_says_what_it_did_not_measure_or_see(owner_of, monkeypatch):
         "",
         "Warning: There are uncommitted changes. Only what is committed was looked at.",
         "",
-        "Next: `autoresearch init`, which will choose make:bench.",
+        "Next: `autoresearch init`, which will try make:bench.",
     ]

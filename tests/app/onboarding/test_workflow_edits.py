@@ -28,7 +28,7 @@ def test_on_a_terminal_it_asks(owner_of, monkeypatch, answer, text):
     owner = owner_of(GO | {CI: UNSAFE})
     monkeypatch.setattr(sys.stdin, "isatty", lambda: True)
     monkeypatch.setattr("builtins.input", lambda question: answer if "edits" in question else "y")
-    assert owner("init") == 0
+    assert owner("init", "--no-run") == 0
     assert (ci(owner), owner.changes) == (text, "")
 
 

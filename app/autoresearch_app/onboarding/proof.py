@@ -1,0 +1,207 @@
+"""Proving a config: trying its parts, repairing what can be repaired, and holding experiment 0 on it."""
+
+import re
+import shlex
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+from autoresearch_action.dossier import Dossier
+from autoresearch_action.job import Job
+from autoresearch_action.verdict import Halt, Verdict
+from autoresearch_action.workspace.site import open_workspace
+from autoresearch_app.cli.measuring import measure
+from autoresearch_app.errors import UserError
+from autoresearch_app.onboarding import diagnosis, files
+from autoresearch_app.onboarding.packages import missing_packages
+from autoresearch_app.onboarding.preview import Preview
+from autoresearch_app.onboarding.project import Project, literal
+from autoresearch_app.onboarding.proposal import Proposal, Wishes, propose
+from autoresearch_app.onboarding.screening import screen, screen_tests
+from autoresearch_app.onboarding.selection import Choice
+from autoresearch_app.onboarding.tooling import Target, Tooling
+from autoresearch_app.onboarding.trimming import ROUND_SECONDS
+from autoresearch_app.onboarding.workbench import Workbench
+from autoresearch_app.state_home import cache_folder
+
+MOST_REPAIRS = 8
+TARGET_SECONDS = 45.0  # after which a command that `init` has picked counts as hanging
+FALLBACK_SECONDS = 240.0  # after which no other set of targets is tried
+ROOM = 0.5  # the seconds of a round that must be left for one more target
+UNCLEAR = re.compile(r"It is unclear whether the agent may edit (.*?)(?:, …)?\. `test` or a benchmark")
+
+
+@dataclass(frozen=True)
+class Proof:
+    proposal: Proposal
+    verdict: Verdict  # of experiment 0
+    notes: list[str]  # what was repaired or left out
+
+
+class _PackagesAdded(Exception):
+    """`setup` has changed, so all is to be tried again."""
+
+
+@dataclass
+class Prover:
+    project: Project
+    toolings: list[Tooling]
+    wishes: Wishes
+    preview: Preview
+    action: str | None
+    no_sandbox: bool
+    picked: bool  # `init` has chosen the targets, and so may leave one out
+    is_product: Callable[[str], bool]  # asked of a file that could be the harness
+    progress: Callable[[str], None]
+    packages: list[str] = field(default_factory=list)
+    tried_packages: set[str] = field(default_factory=set)
+    notes: list[str] = field(default_factory=list)
+
+    def prove(self, groups: list[list[Choice]]) -> Proof:
+        """The first group of targets that can be made to work."""
+        began, waiting, failures = time.monotonic(), list(groups), list[Verdict]()
+        while waiting and (not failures or time.monotonic() - began < FALLBACK_SECONDS):
+            group, notes = waiting.pop(0), list(self.notes)
+            try:
+                return self._prove(group)
+            except Halt as halt:
+                verdict = halt.verdict
+            step = "setup" if verdict.message.startswith("`setup`") else "build"
+            preparing = re.match(r"`setup`|The \w+'s build", verdict.message)
+            suspects = [choice for choice in group if preparing and getattr(choice[1], step)]
+            if self.picked and suspects and len(group) > 1:
+                others = [choice for choice in group if choice not in suspects]
+                waiting[:0] = filter(None, [others, *([choice] for choice in suspects)])
+                continue
+            failures.append(verdict)
+            if not suspects and "benchmark" not in verdict.message.partition(":")[0]:
+                waiting = [other for other in waiting if other[0][0].test != group[0][0].test]
+            names = ", ".join(target.name for _, target in group)
+            self.notes = [*notes, f"Left out {names}. {diagnosis.summary(verdict)}"]
+        raise UserError(diagnosis.explanation(failures[0]), failures[0].reason)
+
+    def _prove(self, group: list[Choice]) -> Proof:
+        choices = self._screened(group)
+        for _ in range(MOST_REPAIRS):
+            proposal = self._propose(choices)
+            self.progress("Holding experiment 0")
+            root = self.project.checkout.root
+            verdict = measure(root, self.progress, self._job(proposal), no_sandbox=self.no_sandbox)
+            assert verdict
+            if verdict.reason == "calibrated":
+                installed = [f"Added to `setup`: {', '.join(self.packages)}."] * bool(self.packages)
+                return Proof(proposal, verdict, [*installed, *dict.fromkeys(self.notes)])
+            if not (repaired := self._repaired(choices, verdict)):
+                break
+            choices = repaired
+        assert verdict
+        raise Halt(verdict.status, verdict.reason, verdict.message, log=verdict.log)
+
+    def _propose(self, choices: list[Choice]) -> Proposal:
+        install = [f"python -m pip install -q {shlex.join(self.packages)}"] * bool(self.packages)
+        wishes = replace(self.wishes, setup=[*self.wishes.setup, *install])
+        return propose(self.project, self.toolings, choices, wishes)
+
+    def _job(self, proposal: Proposal) -> Job:
+        commit = self.preview.commit(files.contents(proposal, self.action))
+        return Job(kind="calibration", anchor=commit, baseline=commit, candidate=commit)
+
+    def _add_packages(self, choices: list[Choice], log: str) -> bool:
+        in_venv = ".venv" in (self._propose(choices).config.setup or "")
+        new = {*missing_packages(self.project, log)} - self.tried_packages if in_venv else set()
+        self.tried_packages |= new
+        self.packages += sorted(new)
+        return bool(new)
+
+    def _screened(self, group: list[Choice]) -> list[Choice]:
+        working = None  # the packages with which `setup` last ended well
+        while True:
+            before, notes = list(self.packages), list(self.notes)
+            try:
+                return self._screen(group)
+            except _PackagesAdded:
+                working, self.notes = before, notes
+            except Halt as halt:
+                if working is None or working == before or not halt.verdict.message.startswith("`setup`"):
+                    raise
+                added = ", ".join(before[len(working) :])
+                self.notes.append(f"Could not install {added}. {diagnosis.summary(halt.verdict)}")
+                self.packages = working
+
+    def _screen(self, group: list[Choice]) -> list[Choice]:
+        def check_log(log: str) -> None:
+            if self._add_packages(group, log):
+                raise _PackagesAdded
+
+        proposal = self._propose(group)
+        job = self._job(proposal)
+        with open_workspace(
+            self.project.checkout.root.resolve(),
+            job.anchor,
+            proposal.config,
+            Dossier(job, self.progress),
+            cache=cache_folder(),
+            no_sandbox=self.no_sandbox,
+            cancel=threading.Event(),
+        ) as workspace:
+            self.progress("Building")
+            bench = Workbench(
+                self.project, workspace, workspace.build("project", {}), self.progress, check_log
+            )
+            screen_tests(bench)
+            return self._working(bench, group)
+
+    def _working(self, bench: Workbench, group: list[Choice]) -> list[Choice]:
+        targets = {target.name: target for _, target in group}
+        timeout = TARGET_SECONDS if self.picked else bench.workspace.config.timeout
+        kept, faults, left = dict[str, Target](), list[Halt](), ROUND_SECONDS
+        for place, (name, target) in enumerate(targets.items()):
+            if self.picked and kept and left < ROOM:
+                break
+            try:
+                share = max(left / (len(targets) - place), ROUND_SECONDS / len(targets))
+                tried = screen(bench, target, share, timeout)
+            except Halt as halt:
+                self.notes.append(f"Left out {name}. {bench.why(halt)}")
+                faults.append(halt)
+                continue
+            if not (self.picked and kept and tried.seconds > left + ROUND_SECONDS / 2):
+                kept[name], left = tried.target, left - tried.seconds
+                self.notes += tried.notes
+        if faults and not (self.picked and kept):
+            raise faults[0]
+        return [(tooling, kept[target.name]) for tooling, target in group if target.name in kept]
+
+    def _repaired(self, choices: list[Choice], verdict: Verdict) -> list[Choice] | None:
+        if unclear := UNCLEAR.match(verdict.message):
+            start = f"{self.project.folder}/"
+            for path in (path.removeprefix(start) for path in unclear[1].split(", ")):
+                self._settle(path)
+            return choices
+        if self._add_packages(choices, verdict.log):
+            return choices
+        blamed = re.search(r"benchmark `(.*?)`(?:[ :.]|$)", verdict.message)
+        for tooling, target in choices if blamed else ():
+            name = blamed[1].removeprefix(f"{target.name}: ") if blamed else ""
+            ours = blamed and (len(choices) == 1 or name == target.name or name != blamed[1])
+            others = [choice for choice in choices if choice[1].name != target.name]
+            option = f"--deselect {shlex.quote(name)}"
+            if ours and "::" in name and option not in target.entry.get("pytest", option):
+                self.notes.append(f"Left out `{name}`. {diagnosis.summary(verdict)}")
+                entry = target.entry | {"pytest": f"{target.entry['pytest']} {option}"}
+                return [*others, (tooling, replace(target, entry=entry))]
+            if ours and self.picked and others:
+                self.notes.append(f"Left out {target.name}. {diagnosis.summary(verdict)}")
+                return others
+        return None
+
+    def _settle(self, path: str) -> None:
+        if self.is_product(path):
+            self.wishes = replace(self.wishes, unfreeze=[*self.wishes.unfreeze, literal(path)])
+        else:
+            self.wishes = replace(self.wishes, freeze=[*self.wishes.freeze, literal(path)])
+            self.notes.append(
+                f"Froze {path}: a test or benchmark runs it, and the tests pass when it does nothing. "
+                "If it is the product, move it from `frozen` to `unfreeze`."
+            )

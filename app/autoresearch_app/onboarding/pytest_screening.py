@@ -1,0 +1,144 @@
+"""Trying a pytest suite's benchmarks, to leave out those that fail, are skipped, hang or are too many."""
+
+import shlex
+import time
+from dataclasses import replace
+
+from autoresearch_action.checks import some
+from autoresearch_action.measure.driver import Turn
+from autoresearch_action.measure.sessions import open_sessions
+from autoresearch_action.verdict import Halt, Status
+from autoresearch_app.onboarding import trimming
+from autoresearch_app.onboarding.project import literal
+from autoresearch_app.onboarding.tooling import Target
+from autoresearch_app.onboarding.workbench import Tried, Workbench
+
+COLLECT_SECONDS = 120.0
+STEP_SECONDS = 8.0  # after which a benchmark counts as hanging
+SEARCH_SECONDS = 30.0  # after which no further benchmark is tried, if one works
+LAST_SECONDS = 120.0  # and if none does
+BATCH_SECONDS = 0.06  # what a round spends on the quickest benchmark
+MOST_DESELECTED = 10
+
+
+class PytestScreening:
+    def __init__(self, bench: Workbench, target: Target) -> None:
+        self.bench, self.target = bench, target
+        self.arguments: str = target.entry["pytest"]
+        self.costs: dict[str, float] = {}
+        self.faults: dict[str, Halt] = {}
+        self.notes: list[str] = []
+        self.start_up = 0.0
+        self.began = time.monotonic()
+
+    def run(self, seconds: float) -> Tried:
+        names = self._collect()
+        self.began = time.monotonic()
+        waiting = trimming.spread(names)
+        while waiting and not self._late():
+            count = trimming.MOST_BENCHMARKS - len(trimming.affordable(self.costs, seconds))
+            if not count:
+                break
+            self._try(waiting[:count])
+            waiting = waiting[count:]
+        if not self.costs:
+            raise next(iter(self.faults.values()), self._fault("has no benchmark that runs"))
+        kept = self._select(names, trimming.affordable(self.costs, seconds))
+        self.notes += [f"Left out `{name}`. {self.bench.why(halt)}" for name, halt in self.faults.items()]
+        if spare := [name for name in names if name not in kept and name not in self.faults]:
+            self.notes.append(trimming.note(self.target.name, len(kept), spare, "`pytest`"))
+        target = replace(self.target, entry=self.target.entry | {"pytest": self.arguments})
+        return Tried(target, self.start_up + sum(self.costs.get(name, 0) for name in kept), self.notes)
+
+    def _late(self) -> bool:
+        return time.monotonic() - self.began > (SEARCH_SECONDS if self.costs else LAST_SECONDS)
+
+    def _collect(self) -> list[str]:
+        """The benchmarks' names, once the files that cannot be loaded or are skipped whole are left out."""
+        words = [word for word in shlex.split(self.arguments) if not word.startswith("-")]
+        files = [path for path in self.bench.project.files(*map(literal, words)) if path.endswith(".py")]
+        while True:
+            try:
+                names = self._names(self.arguments)
+                bad = [file for file in files if any(f"/{file}".endswith(f"/{name}") for name in names)]
+                fault = self._fault("has a file that is skipped")
+            except Halt as halt:
+                self.bench.check_log(halt.verdict.log)
+                fault, bad = halt, [file for file in files if file in halt.verdict.log]
+                if not bad:
+                    raise
+            if not bad:
+                return names
+            files = [file for file in files if file not in bad]
+            if not files:
+                raise fault
+            self.notes.append(f"Left out {some(bad)}. {self.bench.why(fault)}")
+            self.arguments = trimming.without_files(self.arguments, bad)
+
+    def _names(self, arguments: str) -> list[str]:
+        """Where no test runs, the plugin reports every benchmark as left out."""
+        driver = self.bench.driver(self.target, COLLECT_SECONDS, pytest=f"--collect-only {arguments}")
+        began = time.monotonic()
+        with open_sessions(driver, [self.bench.side], Turn.fresh()) as sessions:
+            list(sessions.benchmarks(None))
+            self.start_up = time.monotonic() - began
+            return sorted(sessions.arrival.left_out) if sessions.arrival else []
+
+    def _try(self, names: list[str]) -> None:
+        """A failure between two benchmarks may be either's, so only one that is alone is blamed for it."""
+        if not names or self._late():
+            return
+        driver = self.bench.driver(self.target, STEP_SECONDS + 2 * self.start_up, pytest=self.arguments)
+        last: dict[str, float] = {}  # the benchmark whose test has yet to end, with its cost
+        calling, call = None, self.start_up
+        try:
+            with open_sessions(driver, [self.bench.side], Turn.fresh()) as sessions:
+                mark = time.monotonic()
+                for calling in sessions.benchmarks(names):
+                    self.costs |= last
+                    last, preparing = {}, max(0.0, time.monotonic() - mark - call)
+                    if self._late():
+                        return
+                    self.bench.progress(f"Trying benchmark {len(self.costs) + 1} of {self.target.name}")
+                    [(reply, first)] = sessions.ask("probe")
+                    [(_, read)] = sessions.ask("read", force=False, mutates=reply.mutates)
+                    call = first.wall
+                    last = {calling: BATCH_SECONDS + preparing + 2 * (call + read.wall)}
+                    calling, mark = None, time.monotonic()
+            self.costs |= last
+        except Halt as halt:
+            self.bench.check_log(halt.verdict.log)
+            self._after_failure(names, halt, calling, last)
+
+    def _after_failure(
+        self, names: list[str], halt: Halt, calling: str | None, last: dict[str, float]
+    ) -> None:
+        rest = [name for name in names if name not in self.costs and name not in last and name != calling]
+        if "did not run as before" in halt.verdict.message:
+            self.costs |= last
+            self.faults |= dict.fromkeys(rest, self._fault("skips it, or it never calls the fixture"))
+        elif calling or len(names) == 1:
+            self.faults[calling or names[0]] = halt
+            self._try(rest if calling else [])
+        else:
+            for part in ([*last], rest) if last else (rest[:1], rest[1:]):
+                self._try(part)
+
+    def _select(self, names: list[str], kept: list[str]) -> list[str]:
+        """Name the kept benchmarks in the arguments. Returns those that pytest then finds."""
+        if len(kept) == len(names):
+            return kept
+        deselected = trimming.deselecting(self.arguments, names, kept)
+        shadowed = [name for name in kept if any(name.startswith(other) for other in {*names} - {*kept})]
+        if shadowed or deselected.count("--deselect") > MOST_DESELECTED:
+            try:
+                if self._names(trimming.selecting(kept)) == sorted(kept):
+                    self.arguments = trimming.selecting(kept)
+                    return kept
+            except Halt:
+                pass  # pytest does not accept every name that it prints
+        self.arguments = deselected
+        return [name for name in kept if name not in shadowed]
+
+    def _fault(self, what: str) -> Halt:
+        return Halt(Status.ERROR, "baseline_failed", f"The benchmark suite `{self.target.name}` {what}.")
