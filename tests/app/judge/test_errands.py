@@ -59,7 +59,7 @@ def test_generate_does_not_get_the_key(tmp_path, capsys, model_server):
     generate = (
         "cat src/text; env | grep MODEL; grep -aho 'AUTORESEARCH_[MS][OE][A-Z_]*=.[a-z-]*' /proc/*/environ"
     )
-    judge = {"generate": f"{generate}; true", "rubric": "rubric.md"}
+    judge = {"generate": f"set +e; {generate}; true", "rubric": "rubric.md"}
     config = json.dumps(CONFIG | {"benchmarks": [{"judge": judge}]})
     user = User(Repo.create(tmp_path, {".autoresearch/config.yaml": config, **FILES}), capsys, model_server)
     model_server.otherwise = reply(5)
