@@ -8,6 +8,7 @@ const { inspect } = require("node:util");
 const seeding = require("./seeding.cjs");
 const { Subject } = require("./subject.cjs");
 const { isPromise, perform } = require("./tasks.cjs");
+const { limitIterators } = require("./values.cjs");
 
 const [HEADER, ORDERS_FD, REPLIES_FD] = [8, 198, 199]; // as in ../frames.py
 const SHARED = process.env.AUTORESEARCH_CONVERSATION;
@@ -64,7 +65,7 @@ function join() {
   const first = Boolean(fs.mkdirSync(SHARED, { recursive: true }));
   if (first) {
     shared = { seen: [], leftOut: {}, patterns: parse(process.env.AUTORESEARCH_LEAVE_OUT) };
-    if (!PROFILING) shared.only = receive()[1].only;
+    if (!PROFILING) Object.assign(shared, receive()[1]); // `only` and `endless`
     unlock();
   }
   process.on("exit", (status) => {
@@ -124,6 +125,7 @@ function* serve(benchmark) {
   shared.seen.push(name);
   if (isUnwanted(benchmark.path) || isUnwanted([name]) || (shared.only && !shared.only.includes(name))) return;
   const restoreGenerator = seeding.remember();
+  limitIterators(shared.endless?.includes(name));
   let subject;
   try {
     const call = yield* benchmark.open();

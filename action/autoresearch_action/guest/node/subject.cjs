@@ -114,7 +114,8 @@ class Subject {
   /** The last result, read to its end. With `force`, that has been done. */
   *read({ force, mutates }) {
     const plain = force ? this.#last : values.unfold(yield* this.#result());
-    return { result: values.textOf(mutates ? [plain, values.unfold(this.#inputs())] : plain) };
+    const result = values.textOf(mutates ? [plain, values.unfold(this.#inputs())] : plain);
+    return { result, endless: values.reading.metEndless };
   }
 
   *inputs() {

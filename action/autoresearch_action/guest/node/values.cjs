@@ -3,11 +3,15 @@
 const { createHash } = require("node:crypto");
 const { types } = require("node:util");
 
-const MAX_ITEMS = 1_000_000; // an iterator may be endless
+const MAX_ITEMS = 1_000_000; // an iterator that has more counts as endless
+const ENDLESS_ITEMS = 1000; // how much of such an iterator is compared
 const MAX_DEPTH = 40;
 const MAX_OBJECTS = 200_000;
 const MAX_TEXT = 4 << 20;
 const { stringify } = JSON;
+
+const reading = { items: MAX_ITEMS, metEndless: false };
+const limitIterators = (endless) => Object.assign(reading, { items: endless ? ENDLESS_ITEMS : MAX_ITEMS, metEndless: false });
 
 const digest = (data) => ({ $sha256: createHash("sha256").update(data).digest("hex") });
 const isPublic = (key) => !key.startsWith("_");
@@ -70,7 +74,11 @@ function unfold(root) {
     }
     if (Symbol.iterator in value) {
       const items = [];
-      for (const item of value) if (items.push(walk(item)) >= MAX_ITEMS) break;
+      for (const item of value) {
+        if (items.push(walk(item)) < reading.items || ArrayBuffer.isView(value)) continue;
+        reading.metEndless = true;
+        return items.slice(0, ENDLESS_ITEMS);
+      }
       return items;
     }
     return fields(value, [...Object.keys(value).filter(isPublic), ...classGetters(value)]);
@@ -127,4 +135,4 @@ function literal(value, depth = 0) {
   throw new TypeError("not plain data");
 }
 
-module.exports = { deferredParts, literal, textOf, unfold };
+module.exports = { deferredParts, limitIterators, literal, reading, textOf, unfold };

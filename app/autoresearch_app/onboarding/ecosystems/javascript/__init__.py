@@ -32,6 +32,7 @@ def discover(project: Project) -> Tooling | None:
     scripts = benchmarks.library_scripts(project)
     warm = list(benchmarks.warm_targets(package, scripts, build))
     found = warm or list(benchmarks.command_targets(package, tasks.get("bench")))
+    harness = [path for script in [*scripts, benchmarks.vitest_files(project)] for path in script]
     # A build costs time in every experiment, and is left out where it is plain that nothing loads its files.
     needed = (
         not (warm and suite.junit)
@@ -44,7 +45,7 @@ def discover(project: Project) -> Tooling | None:
         programs=["node", "npm"],
         sources=[*CODE, "*.vue", "*.svelte"],
         targets=[*found, *_other_targets(package, suite.command, build)],
-        frozen=[*FROZEN.split(), *(literal(path) for script in scripts for path in script)],
+        frozen=[*FROZEN.split(), *map(literal, harness)],
         setup=chain(package.manager.setup, suite.setup),
         build=build if needed else None,
         test=suite.command,

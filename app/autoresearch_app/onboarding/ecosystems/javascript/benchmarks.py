@@ -53,7 +53,7 @@ def library_scripts(project: Project) -> list[Script]:
 def warm_targets(package: Package, scripts: list[Script], build: str | None) -> Iterator[Target]:
     project = package.project
     found = [(script[0], _node_arguments(package, script[0]), script) for script in scripts]
-    if files := _vitest_files(project):
+    if files := vitest_files(project):
         found.insert(0, ("vitest", shlex.join(files), files))
     targets = []
     for name, arguments, paths in found:
@@ -85,7 +85,7 @@ def command_targets(package: Package, shared_task: str | None) -> Iterator[Targe
         yield Target(f"js:{name}", Kind.BENCHMARK, {"run": command})
 
 
-def _vitest_files(project: Project) -> list[str]:
+def vitest_files(project: Project) -> list[str]:
     """With `globals`, a file imports nothing from Vitest."""
     texts = project.texts(*project.files(*CODE))
     named = set(project.files(*VITEST_FILES))

@@ -1,0 +1,118 @@
+import json
+
+import pytest
+
+from autoresearch_app.onboarding.tooling import Kind
+
+TINYBENCH = """
+import { Bench } from "tinybench";
+import { parse } from "../src/index.js";
+await new Bench().add("parse", () => parse("a")).run();
+"""
+VITEST = 'import { bench } from "vitest";\nimport { parse } from "./index.js";\nbench("parse", () => {});'
+
+
+@pytest.fixture
+def tooling_of(toolings_of):
+    def tooling(files, **manifest):
+        files = {"package.json": json.dumps({"name": "words", **manifest}), "src/index.js": "", **files}
+        return toolings_of(files)["JavaScript"]
+
+    return tooling
+
+
+def benchmarks(tooling):
+    return [target for target in tooling.targets if target.kind is Kind.BENCHMARK]
+
+
+def entries(tooling):
+    return [target.entry for target in benchmarks(tooling)]
+
+
+@pytest.mark.parametrize(
+    ("pin", "files", "package", "install"),
+    [
+        ("pnpm@9.1.0+sha512.ab", {"pnpm-lock.yaml": ""}, "pnpm@9.1.0 ", "pnpm install --frozen-lockfile"),
+        (None, {"pnpm-lock.yaml": "lockfileVersion: '6.0'"}, "pnpm@8 ", "pnpm install --frozen-lockfile"),
+        ("yarn@4.5.0", {"yarn.lock": ""}, "@yarnpkg/cli-dist@4.5.0 ", "yarn install --immutable"),
+        (None, {"yarn.lock": "# yarn lockfile v1"}, "yarn@1 ", "yarn install --frozen-lockfile"),
+        ("npm@10.2.0", {"package-lock.json": "{}"}, "npm@10.2.0 ", "npm ci"),
+    ],
+)
+def test_setup_installs_the_projects_package_manager(tooling_of, pin, files, package, install):
+    setup = tooling_of(files, packageManager=pin).setup
+    assert package in setup
+    assert setup.endswith(install)
+
+
+def test_benchmarks_are_found_wherever_they_lie(tooling_of):
+    files = {
+        "tools/speed.ts": TINYBENCH,
+        "test/timing.cjs": 'const { Suite } = require("benchmark");',
+        "perf/all.js": 'new Worker(path.join(__dirname, "one.js"));',
+        "perf/one.js": 'import { run } from "mitata";',
+        "src/parse.perf.ts": VITEST,
+    }
+    scripts = {"timing": "node --expose-gc ./test/timing.cjs"}
+    tooling = tooling_of(files, scripts=scripts, devDependencies={"tsx": "*"})
+    assert {entry["node"] for entry in entries(tooling)} == {
+        "--import tsx tools/speed.ts",
+        "--expose-gc test/timing.cjs",
+        "perf/all.js",
+        "src/parse.perf.ts",
+    }
+    assert {"/perf/all.js", "/perf/one.js", "/tools/speed.ts", "/src/parse.perf.ts"} <= set(tooling.frozen)
+
+
+def test_rivals_are_left_out_by_name(tooling_of):
+    script = """
+        import other from "other";
+        import { bench } from "mitata";
+        import { parse } from "../src/index.js";
+        const text = JSON.stringify({}), theirs = 1;
+        const wrapped = (input) => other.parse(input);
+        bench("ours", () => { parse(text); });
+        bench("ours, after theirs", () => { parse(other.clean(text)); });
+        bench(`other ${text}`, () => { wrapped(text); });
+        bench("built in", () => { JSON.parse(text); });
+    """
+    tooling = tooling_of({"bench/run.js": script}, devDependencies={"other": "*"})
+    assert entries(tooling) == [{"node": "bench/run.js", "leave_out": ["other *", "built in"]}]
+
+
+def test_a_script_is_timed_without_its_build_and_one_that_runs_git_is_not(tooling_of):
+    scripts = {
+        "build": "tsc",
+        "bench": "npm run build && node bench/run.js",
+        "bench:branches": "node bench/branches.js",
+    }
+    files = {"bench/run.js": "", "bench/branches.js": 'execSync("git checkout main");'}
+    tooling = tooling_of(files, scripts=scripts)
+    assert entries(tooling) == [{"run": "node bench/run.js"}]
+    assert tooling.build == "npm run build"
+
+
+@pytest.mark.parametrize(
+    ("loaded", "build"),
+    [("../src/index.js", None), ("../dist/index.js", "npm run build"), ("words", "npm run build")],
+)
+def test_there_is_a_build_where_its_files_are_loaded(tooling_of, loaded, build):
+    files = {"bench/run.js": TINYBENCH.replace("../src/index.js", loaded)}
+    tooling = tooling_of(files, main="dist/index.js", scripts={"build": "tsc", "test": "node --test"})
+    assert tooling.build == build
+
+
+@pytest.mark.parametrize(
+    ("script", "runner"),
+    [
+        ("npm run lint && vitest run --coverage", "vitest run"),
+        ("prettier -c . && jest --coverage", "jest"),
+        ("nyc mocha -R dot test/", "mocha test/"),
+        ("c8 node --test && tsd", "--test-reporter=junit"),
+    ],
+)
+def test_the_tests_report_by_name_and_without_linters(tooling_of, script, runner):
+    tooling = tooling_of({}, scripts={"test": script, "lint": "eslint ."})
+    assert runner in tooling.test
+    assert tooling.junit in tooling.test
+    assert not {"lint", "eslint", "prettier", "nyc", "c8", "tsd", "--coverage"} & set(tooling.test.split())
