@@ -11,10 +11,17 @@ from autoresearch_action.workspace.site import Workspace
 
 # V8 then compiles and collects where the benchmark runs, so that CPU time is the time that it takes.
 OPTIONS = "--single-threaded --v8-pool-size=1"
-USES_VITEST = re.compile(r"""from\s*["']vitest["']|^\s*bench\(""", re.MULTILINE)
+IMPORTS_VITEST = re.compile(r"""\bfrom\s*["']vitest["']""")
+CALLS_BENCH = re.compile(r"(?<![\w$.])bench(?:\.\w+)?\(")
+DEFINES_BENCH = re.compile(r"\b(?:import|const|let|var|function)\s*(?:\{[^}]*)?\bbench\b")
 USES_LIBRARY = re.compile(
     r"""(?:\bfrom|\b(?:require|import)\s*\()\s*["'](?:tinybench|mitata|benchmark)["']"""
 )
+
+
+def uses_vitest(text: str) -> bool:
+    """With `globals`, a file calls a `bench` that it has neither imported nor defined."""
+    return bool(IMPORTS_VITEST.search(text) or (CALLS_BENCH.search(text) and not DEFINES_BENCH.search(text)))
 
 
 def node_command(workspace: Workspace, entry: Benchmark) -> str:
@@ -40,7 +47,7 @@ def named_files(workspace: Workspace, entry: Benchmark) -> list[str]:
 def further_scripts(workspace: Workspace, entry: Benchmark) -> list[str]:
     """Files of benchmarks after the first, which Node.js takes for arguments."""
     texts = {} if _vitest_files(workspace, entry) else _texts(workspace, entry)
-    scripts = [file for file, text in texts.items() if USES_LIBRARY.search(text) or USES_VITEST.search(text)]
+    scripts = [file for file, text in texts.items() if USES_LIBRARY.search(text) or uses_vitest(text)]
     return [os.path.normpath(file) for file in scripts[1:]]
 
 
@@ -52,7 +59,7 @@ def _vitest_files(workspace: Workspace, entry: Benchmark) -> list[str]:
     texts = _texts(workspace, entry)
     if any(map(USES_LIBRARY.search, texts.values())):
         return []
-    return [file for file, text in texts.items() if USES_VITEST.search(text)]
+    return [file for file, text in texts.items() if uses_vitest(text)]
 
 
 def _texts(workspace: Workspace, entry: Benchmark) -> dict[str, str]:

@@ -27,8 +27,10 @@ ONE = TINYBENCH + 'await bench.add("sum", () => { total(numbers); }).run();'
 WORKER = """
     const { Worker, isMainThread } = require("node:worker_threads");
     const { Bench } = require("tinybench");
-    if (isMainThread) new Worker(__filename);
-    else new Bench().add("in a worker", () => { total(numbers); }).runSync();
+    const measure = (name) => new Bench().add(name, () => { total(numbers); }).runSync();
+    if (!isMainThread) measure("in a worker");
+    else if (process.argv[2]) measure("in a child");
+    else new Worker(__filename).on("exit", () => require("node:child_process").fork(__filename, ["child"]));
 """
 LIBRARIES = {
     "tinybench": (
@@ -73,7 +75,7 @@ LIBRARIES = {
         """,
         ["plain", "deferred"],
     ),
-    "worker": ("speed/run.cjs", REQUIRES + WORKER, ["in a worker"]),
+    "worker": ("speed/run.cjs", REQUIRES + WORKER, ["in a worker", "in a child"]),
 }
 
 
@@ -104,12 +106,27 @@ def test_each_library_is_timed(tmp_path, library):
     assert_kept(judge(project_with(tmp_path, script, path, leave_out=["rival*"]), FAST), names)
 
 
-def test_vitest_files_are_loaded_with_the_projects_config(tmp_path):
+@pytest.mark.parametrize(
+    ("version", "benchmarks"),
+    [
+        ("3.2.4", 'describe("sums", () => { bench("typed", (): void => { total(numbers); }); });'),
+        (
+            "5.1.2",
+            """test("sums", async ({ bench }) => {
+                 const result = await bench("typed", (): void => { total(numbers); }).run();
+                 expect(result).toBeFasterThan(result);
+               });""",
+        ),
+    ],
+    ids=["3", "5"],
+)
+def test_vitest_files_are_loaded_with_the_projects_config(tmp_path, version, benchmarks):
     script = f"""
-        import {{ bench, describe }} from "vitest";
+        import {{ bench, describe, expect, test }} from "vitest";
         import {{ total }} from "@/code";
         {NUMBERS}
-        describe("sums", () => {{ bench("typed", (): void => {{ total(numbers); }}); }});
+        expect(total(numbers)).toBe(873250);
+        {benchmarks}
     """
     code = (CODE.partition("exports")[0]).replace(
         "function total(numbers)", "export function total(numbers: number[])"
@@ -119,7 +136,7 @@ def test_vitest_files_are_loaded_with_the_projects_config(tmp_path):
         "vitest.config.js": 'export default { test: { alias: { "@": process.cwd() + "/src" } } };',
         "src/code.ts": code % 40,
     }
-    setup = "npm install --no-save --no-audit vitest@3.2.4 vite@6.3.5"
+    setup = f"npm install --no-save --no-audit vitest@{version} vite@6.4.1"
     project = project_with(tmp_path, script, "speed/sum.bench.ts", files, setup)
     assert_kept(judge(project, {"src/code.ts": code % 2}), ["sums > typed"])
 
@@ -128,6 +145,15 @@ def test_vitest_files_are_loaded_with_the_projects_config(tmp_path):
 def test_work_that_a_plain_loop_would_miss_is_timed(tmp_path, call):
     script = ONE.replace("total(numbers)", call).replace("500", "9000")
     assert_kept(judge(project_with(tmp_path, script), FAST), ["sum"])
+
+
+def test_of_an_endless_iterator_the_start_is_compared(tmp_path):
+    counting = "exports.total = function* () { for (let n = 0; ; n++) yield n === 900 ? %d : n; };"
+    script = ONE.replace(", later, drain", "")
+    verdict = judge(
+        project_with(tmp_path, script, files={"src/code.cjs": counting % 1}), {"src/code.cjs": counting % 2}
+    )
+    assert outcome(verdict) == "FAIL output_changed", verdict.message
 
 
 @pytest.mark.parametrize(

@@ -85,6 +85,19 @@ def test_a_node_command_is_profiled(profile):
 
 
 @pytest.mark.slow
+@pytest.mark.needs_node
+def test_a_javascript_benchmark_is_profiled(profile):
+    script = """
+        function spin() { let n = 0; for (let i = 0; i < 2e6; i++) n += i % 7; return n }
+        new (require("tinybench").Bench)().add("spin", spin).runSync();
+    """
+    code, result = profile("benchmarks: [{node: speed.cjs}]", edits={"speed.cjs": script})
+    assert code == 0, result
+    spot = max(result["benchmarks"][0]["hot_spots"], key=lambda spot: spot["self_pct"])
+    assert (spot["function"], spot["file"]) == ("spin", "speed.cjs")
+
+
+@pytest.mark.slow
 def test_a_command_in_another_language_is_told_its_profiler(profile):
     code, result = profile("benchmarks: [{run: sleep 0.2}]")
     assert (code, result["reason"], "perf record" in result["message"]) == (4, "no_profiler", True)

@@ -14,6 +14,9 @@ const events = {
     delete this.events[type];
     return this;
   },
+  reset() {
+    return this;
+  },
   emit(type, target = this) {
     for (const listener of this.events[type] ?? []) listener.call(this, { type, target, currentTarget: this });
   },
@@ -129,6 +132,7 @@ module.exports.Benchmark = Benchmark;
 module.exports.Suite = Suite;
 Object.assign(Benchmark, {
   filter,
+  forEach: (items, visit) => Array.from(items).forEach(visit),
   formatNumber: String,
   invoke: (benchmarks) => Array.from(benchmarks, (each) => each.run()),
   map: (items, key) => Array.from(items, pluck(key)),

@@ -89,6 +89,13 @@ function isUnwanted(path) {
   );
 }
 
+function isLeftOut({ path }) {
+  lock();
+  const unwanted = isUnwanted(path);
+  unlock();
+  return unwanted;
+}
+
 const tidy = (name) => String(name).replace(/[\p{C}\p{Z}]+/gu, " ").trim();
 
 /** The file of the project's that is calling. */
@@ -164,4 +171,4 @@ function measure(benchmarks) {
   return ended;
 }
 
-module.exports = { declare, join, measure, redeclare, withdraw };
+module.exports = { declare, isLeftOut, join, measure, redeclare, withdraw };

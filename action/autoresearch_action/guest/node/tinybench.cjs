@@ -120,4 +120,4 @@ const nToMs = (nanoseconds) => nanoseconds / 1e6;
 const mToNs = (milliseconds) => milliseconds * 1e6;
 const formatNumber = String;
 
-module.exports = { Bench, Task, formatNumber, hrtimeNow, mToNs, nToMs, now };
+module.exports = { Bench, Task, formatNumber, hrtimeNow, mToNs, nToMs, now, placeholder };

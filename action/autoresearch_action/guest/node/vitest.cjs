@@ -6,7 +6,8 @@ const { createRequire } = require("node:module");
 const path = require("node:path");
 const { pathToFileURL } = require("node:url");
 const { format } = require("node:util");
-const { declare, measure } = require("./conversation.cjs");
+const { declare, isLeftOut, measure, withdraw } = require("./conversation.cjs");
+const { Bench, Task, placeholder } = require("./tinybench.cjs");
 
 const STAND_IN = "virtual:autoresearch-vitest";
 const CONFIGS = ["vitest", "vite"].flatMap((tool) =>
@@ -14,18 +15,21 @@ const CONFIGS = ["vitest", "vite"].flatMap((tool) =>
 );
 
 let current; // the suite that is being collected
-const newSuite = (names, mode, body) => ({ names, mode, body, members: [], beforeAll: [], afterAll: [] });
+let runsTests; // from Vitest 5, benchmarks lie inside tests. Before, `vitest bench` ran no test.
+const HOOKS = ["beforeAll", "beforeEach", "afterEach", "afterAll"];
+const newSuite = (names, mode, body) => ({ names, mode, body, members: [], hooks: [] });
 const nameOf = (name) => (typeof name === "function" ? name.name : name);
 
 /** Gives `add(mode, …)` the forms `.skip`, `.only`, `.each` and so on. */
 function withModes(add, mode = "run") {
   const plain = (...given) => add(mode, ...given);
-  const table = (spread) => (rows) => (name, body) =>
+  const table = (spread) => (rows) => (name, ...rest) =>
     rows.forEach((row, index) => {
       const items = Array.isArray(row) ? row : [row];
       const numbered = name.replaceAll("%#", index).replace(/\$(\w+)/g, (whole, key) => row?.[key] ?? whole);
       const title = format(numbered, ...items.slice(0, numbered.match(/%[sdifjo]/g)?.length ?? 0));
-      plain(title, () => (spread ? body(...items) : body(row)));
+      const body = rest.find((each) => typeof each === "function");
+      plain(title, (context) => (spread ? body(...items) : body(row, context)));
     });
   const modes = { skip: "skip", only: "only", todo: "todo", concurrent: mode, sequential: mode, shuffle: mode };
   for (const [key, value] of Object.entries(modes)) Object.defineProperty(plain, key, { get: () => withModes(add, value) });
@@ -57,17 +61,45 @@ const bench = withModes((mode, name, fn, options = {}) => {
   current.members.push({ benchmark, mode: inherited(mode) });
 });
 
-const ignored = withModes(() => {}); // `vitest bench` runs neither tests nor their hooks
+const test = withModes((mode, name, ...rest) => {
+  const body = rest.find((each) => typeof each === "function");
+  if (!runsTests || mode === "todo" || !body) return;
+  const names = [...current.names, nameOf(name)];
+  current.members.push({ benchmark: declare(names), mode: inherited(mode), names, test: body });
+});
+
+/** The `bench` that a test is given. */
+function benchOf(names) {
+  const make = (name, ...rest) => {
+    const task = new Task(new Bench({ name: names.join(" > ") }), nameOf(name), rest.pop(), rest[0]);
+    const run = async (options) => {
+      task.bench.opts = options ?? {};
+      return { ...(await task.run()).result, name: task.name };
+    };
+    return { name: task.name, run };
+  };
+  return Object.assign(make, {
+    from: (name) => ({ name: nameOf(name), run: async () => placeholder() }), // a stored result
+    async compare(...given) {
+      const options = given.at(-1).run ? undefined : given.pop();
+      const results = new Map();
+      for (const each of given) results.set(each.name, await each.run(options));
+      return results;
+    },
+  });
+}
+
+const addHook = (kind) => (fn) => current.hooks.push({ kind, fn });
 const api = {
   bench,
   describe,
   suite: describe,
-  beforeAll: (hook) => current.beforeAll.push(hook),
-  afterAll: (hook) => current.afterAll.unshift(hook),
-  ...Object.fromEntries(["test", "it", "beforeEach", "afterEach"].map((name) => [name, ignored])),
+  test,
+  it: test,
+  ...Object.fromEntries(HOOKS.map((kind) => [kind, addHook(kind)])),
 };
 
-/** Returns the suite's benchmarks, at any depth. */
+/** Returns the suite's benchmarks and tests, at any depth. */
 async function collect(suite) {
   current = suite;
   await suite.body();
@@ -76,11 +108,28 @@ async function collect(suite) {
   return found;
 }
 
-async function runSuite(suite) {
+async function between(hooks, when, work) {
+  for (const { kind, fn } of hooks) if (kind === `before${when}`) await fn();
+  await work();
+  for (const { kind, fn } of hooks.toReversed()) if (kind === `after${when}`) await fn();
+}
+
+async function runTest({ benchmark, names, test: body }, hooks) {
+  if (benchmark.skipped || isLeftOut(benchmark)) return;
+  withdraw(benchmark);
+  const { expect } = globalThis[Symbol.for(STAND_IN)];
+  await between(hooks, "Each", () => body({ bench: benchOf(names), expect, task: { name: names.at(-1) } }));
+}
+
+async function runSuite(suite, outer = []) {
   if (suite.mode === "skip") return;
-  for (const hook of suite.beforeAll) await hook();
-  for (const member of suite.members) await (member.benchmark ? measure([member.benchmark]) : runSuite(member));
-  for (const hook of suite.afterAll) await hook();
+  const hooks = [...outer, ...suite.hooks];
+  await between(suite.hooks, "All", async () => {
+    for (const member of suite.members) {
+      if (member.test) await runTest(member, hooks);
+      else await (member.benchmark ? measure([member.benchmark]) : runSuite(member, hooks));
+    }
+  });
 }
 
 /** The nearest folder with a config, from the file up to the repository's root. */
@@ -103,6 +152,7 @@ function entryOf(name, from) {
 async function startVite(file, place) {
   const vitest = entryOf("vitest", file);
   const { createServer } = await import(pathToFileURL(entryOf("vite", vitest)));
+  runsTests = parseInt(createRequire(file)("vitest/package.json").version) >= 5;
   const shared = (globalThis[Symbol.for(STAND_IN)] = { ...api });
   const names = [...Object.keys(api), "expect", "assert", "vi"];
   const plugin = {
@@ -115,7 +165,11 @@ async function startVite(file, place) {
   };
   // The rest of Vitest takes long to load, and few benchmarks want it.
   if (process.argv.slice(2).some((each) => /\b(expect|assert|vi)\b/.test(fs.readFileSync(each, "utf8")))) {
+    // It looks for the state of the worker that it usually runs in.
+    globalThis.__vitest_worker__ ??= { config: {}, ctx: {}, environment: { name: "node" }, filepath: file };
     const { expect, assert, vi } = await import(pathToFileURL(vitest));
+    const comparison = () => ({ pass: true }); // of times that nobody took
+    expect.extend({ toBeFasterThan: comparison, toBeSlowerThan: comparison });
     Object.assign(shared, { expect, assert, vi });
   }
   return createServer({

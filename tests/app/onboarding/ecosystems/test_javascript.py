@@ -64,6 +64,19 @@ def test_benchmarks_are_found_wherever_they_lie(tooling_of):
     assert {"/perf/all.js", "/perf/one.js", "/tools/speed.ts", "/src/parse.perf.ts"} <= set(tooling.frozen)
 
 
+@pytest.mark.parametrize(
+    ("text", "timed_warm"),
+    [
+        ('describe("a", () => {\n  bench("b", () => {});\n});', True),
+        ('import { test } from "vitest";\ntest("a", ({ bench }) => bench("b", () => {}).run());', True),
+        ('import { bench } from "./own.js";\nbench("b", () => {});', False),
+    ],
+    ids=["globals", "version 5", "a harness of its own"],
+)
+def test_vitest_files_are_known_by_their_text(tooling_of, text, timed_warm):
+    assert (entries(tooling_of({"src/a.bench.js": text})) == [{"node": "src/a.bench.js"}]) is timed_warm
+
+
 def test_rivals_are_left_out_by_name(tooling_of):
     script = """
         import other from "other";

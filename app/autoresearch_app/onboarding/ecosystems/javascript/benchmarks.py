@@ -6,13 +6,13 @@ import shlex
 from collections.abc import Iterator
 from typing import Any
 
+from autoresearch_action.measure.node_launch import CALLS_BENCH, USES_LIBRARY, uses_vitest
 from autoresearch_app.onboarding.ecosystems.javascript.imports import CODE, loads_built_files, resolve
 from autoresearch_app.onboarding.ecosystems.javascript.package import BIN, Package, dependencies_of
 from autoresearch_app.onboarding.ecosystems.javascript.rivals import rival_names
 from autoresearch_app.onboarding.project import Project, folder_of
 from autoresearch_app.onboarding.tooling import Kind, Target, reported
 
-LIBRARY = re.compile(r"""(?:\bfrom|\b(?:require|import)\s*\()\s*["'](?:tinybench|mitata|benchmark)["']""")
 VITEST = re.compile(r"""\bimport\s*\{[^}]*\bbench\b[^}]*\}\s*from\s*["']vitest["']""")
 VITEST_FILES = ("*.bench.*", "*.benchmark.*")
 PATH = re.compile(r"""["']([\w./-]+)["']""")
@@ -36,7 +36,7 @@ Script = list[str]  # the file that is started, and then those with its benchmar
 def library_scripts(project: Project) -> list[Script]:
     """The scripts that run benchmarks of tinybench, mitata or benchmark.js, wherever they lie."""
     texts = project.texts(*project.files(*CODE, "!*.d.ts", "!*.test.*", "!*.spec.*"))
-    users = {path for path, text in texts.items() if LIBRARY.search(text)}
+    users = {path for path, text in texts.items() if USES_LIBRARY.search(text)}
     folders = tuple({posixpath.dirname(path).partition("/")[0] for path in users})
     loads = {
         path: sorted(users & {resolve(project, path, each) for each in PATH.findall(text)} - {path})
@@ -86,14 +86,15 @@ def command_targets(package: Package, shared_task: str | None) -> Iterator[Targe
 
 
 def vitest_files(project: Project) -> list[str]:
-    """With `globals`, a file imports nothing from Vitest."""
     texts = project.texts(*project.files(*CODE))
     named = set(project.files(*VITEST_FILES))
     return [
         path
         for path, text in texts.items()
         if VITEST.search(text)
-        or (path in named and re.search(r"(?m)^\s*bench\(", text) and not re.search("vitest|mitata", text))
+        or (
+            path in named and uses_vitest(text) and CALLS_BENCH.search(text) and not USES_LIBRARY.search(text)
+        )
     ]
 
 
