@@ -121,4 +121,4 @@ def _is_doubtful(project: Project, target: Target) -> bool:
     """Whether it may time other libraries. A Go module is split off to keep them out of the main one."""
     place = PurePosixPath(target.name.partition(":")[2])
     apart = project.first(*(f"{folder}/go.mod" for folder in place.parents if folder.name))
-    return bool(apart or DOUBTFUL.search(target.name.lower()))
+    return bool(apart or target.entry.get("leave_out") or DOUBTFUL.search(target.name.lower()))

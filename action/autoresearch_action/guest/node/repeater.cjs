@@ -5,8 +5,9 @@ const UNFINISHED = ["iterator", "promise"];
 let orders;
 
 function* ordersFor(milliseconds) {
+  // Not earlier, or loading is sampled. Not later, for V8 cannot name a loop that it has compiled by then.
+  require("../sampler.cjs");
   const probe = yield ["probe", {}];
-  require("../sampler.cjs"); // only now, so that loading the project is not sampled
   const deadline = performance.now() + milliseconds;
   const order = probe.stepwise || probe.change === "data" ? "rehearse" : "run";
   for (let calls = 1, began; (began = performance.now()) < deadline; ) {

@@ -2,6 +2,9 @@ import json
 
 import pytest
 
+from autoresearch_app.checkout import Checkout
+from autoresearch_app.onboarding.project import Project
+from autoresearch_app.onboarding.selection import sensible
 from autoresearch_app.onboarding.tooling import Kind
 
 TINYBENCH = """
@@ -91,6 +94,16 @@ def test_rivals_are_left_out_by_name(tooling_of):
     """
     tooling = tooling_of({"bench/run.js": script}, devDependencies={"other": "*"})
     assert entries(tooling) == [{"node": "bench/run.js", "leave_out": ["other *", "built in"]}]
+
+
+def test_a_script_without_rivals_is_chosen_first(tooling_of, tree):
+    mixed = TINYBENCH + 'await new Bench().add("built in", () => JSON.parse("1")).run();'
+    tooling = tooling_of({"bench/all.js": mixed, "bench/own.js": TINYBENCH})
+    groups = sensible(Project.at_head(Checkout(tree)), [tooling])
+    assert [[target.name for _, target in group] for group in groups] == [
+        ["js:bench/own.js"],
+        ["js:bench/all.js"],
+    ]
 
 
 def test_a_script_is_timed_without_its_build_and_one_that_runs_git_is_not(tooling_of):

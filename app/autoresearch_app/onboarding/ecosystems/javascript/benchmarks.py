@@ -55,7 +55,6 @@ def warm_targets(package: Package, scripts: list[Script], build: str | None) -> 
     found = [(script[0], _node_arguments(package, script[0]), script) for script in scripts]
     if files := vitest_files(project):
         found.insert(0, ("vitest", shlex.join(files), files))
-    targets = []
     for name, arguments, paths in found:
         manifest = _nearest_manifest(project, paths[0])
         entry: dict[str, Any] = {"node": arguments}
@@ -63,8 +62,7 @@ def warm_targets(package: Package, scripts: list[Script], build: str | None) -> 
             entry["leave_out"] = rivals
         built = build if loads_built_files(project, paths) else None
         label = f"js:{name if len(found) > 1 else 'bench'}"
-        targets.append(Target(label, Kind.BENCHMARK, entry, _own_setup(project, manifest), built))
-    yield from sorted(targets, key=lambda target: "leave_out" in target.entry)
+        yield Target(label, Kind.BENCHMARK, entry, _own_setup(project, manifest), built)
 
 
 def command_targets(package: Package, shared_task: str | None) -> Iterator[Target]:
