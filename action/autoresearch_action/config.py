@@ -187,7 +187,7 @@ class Config(Section):
     )
     build: Text | None = Field(default=None, description="Builds each side, off the clock, without network.")
     test: Text | None = Field(default=None, description="Runs the tests. Required, unless `tests` is waived.")
-    junit: TreePath | None = Field(default=None, description="A glob of the JUnit XML files `test` writes.")
+    junit: TreePath | None = Field(default=None, description="A glob of the reports that `test` writes.")
     benchmarks: list[Benchmark] = Field(min_length=1, description="What to measure.")
     method: Annotated[Literal["paired", "classic"], ANY_CASE] = Field(
         default="paired", description="The rule that decides."

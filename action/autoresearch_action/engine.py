@@ -5,6 +5,7 @@ import traceback
 from collections.abc import Callable
 from pathlib import Path
 
+from autoresearch_action import lfs
 from autoresearch_action.config import CONFIG_PATH
 from autoresearch_action.config_file import load_config
 from autoresearch_action.dossier import Dossier
@@ -42,6 +43,7 @@ def evaluate(
             config = load_config(repository, job.anchor)
             changed = changes(repository, job.anchor, job.candidate)
             check_gates(changed, FileRoles.at(repository, job.anchor, config))
+            lfs.check_unchanged(repository, changed)
             dossier.checks.end("gates", "passed")
             lines = [line for line in (config.test or "").splitlines() if not line.lstrip().startswith("#")]
             if not dossier.checks.is_waived("tests", config) and not "".join(lines).strip():

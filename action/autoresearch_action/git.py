@@ -1,11 +1,14 @@
 """Reading git objects, for the engine and the app alike."""
 
+import functools
 import os
+import re
 import subprocess
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+LEAST_VERSION = (2, 31)
 # Inherited from a hook or an alias, these would point git at another repository or change what it reports.
 _REDIRECTING = frozenset(
     {
@@ -46,6 +49,10 @@ class Entry:
         """False for a symlink or a submodule."""
         return self.mode.startswith("100")
 
+    @property
+    def is_submodule(self) -> bool:
+        return self.mode == "160000"
+
 
 @dataclass(frozen=True, slots=True)
 class Change:
@@ -69,6 +76,7 @@ def git(
     """
     inherited = {name: value for name, value in os.environ.items() if name not in _REDIRECTING}
     try:
+        _check_version(os.environ.get("PATH"))
         process = subprocess.Popen(
             ["git", "--no-replace-objects", "-C", os.fspath(repository), *args],
             stdin=subprocess.PIPE,
@@ -89,8 +97,24 @@ def git(
             raise
     if process.returncode != 0:
         cause = errors.decode(errors="replace").strip() or f"exit status {process.returncode}"
-        raise GitError(f"git {args[0]} failed: {cause}")
+        raise GitError(f"git {_command(args)} failed: {cause}")
     return output
+
+
+@functools.cache
+def _check_version(search_path: str | None) -> None:
+    """Once for each `search_path`."""
+    said = subprocess.run(["git", "version"], capture_output=True, stdin=subprocess.DEVNULL).stdout
+    found = re.search(r"(\d+)\.(\d+)", said.decode(errors="replace"))
+    if found and (int(found[1]), int(found[2])) < LEAST_VERSION:
+        least = ".".join(map(str, LEAST_VERSION))
+        raise GitError(f"git {found[0]} is too old. Install git {least} or later.")
+
+
+def _command(args: tuple[str, ...]) -> str:
+    """The first word after git's own options."""
+    pairs = zip(("", *args), args, strict=False)
+    return next((arg for before, arg in pairs if before not in ("-c", "-C") and arg[:1] != "-"), args[0])
 
 
 def resolve(repository: Path, rev: str) -> str:
@@ -106,6 +130,37 @@ def resolve(repository: Path, rev: str) -> str:
             "Check the spelling, or fetch it first."
         )
     return found.decode().strip()
+
+
+def has_commit(repository: Path, rev: str) -> bool:
+    try:
+        return bool(resolve(repository, rev))
+    except GitError:
+        return False
+
+
+def common_folder(repository: Path) -> Path:
+    """The `.git` that all work trees share."""
+    return repository / os.fsdecode(git(repository, "rev-parse", "--git-common-dir").removesuffix(b"\n"))
+
+
+def is_partial(repository: Path) -> bool:
+    """Whether it was cloned with `--filter`, and fetches objects as they are needed."""
+    names = git(repository, "config", "--list", "--name-only")
+    return bool(re.search(rb"(?m)^(?:remote\..*\.promisor|extensions\.partialclone)$", names))
+
+
+def pack_files(repository: Path, commit: str, others: Iterable[bytes] = ()) -> bytes:
+    """The commit's files and folders, and other objects. A partial clone fetches those that it lacks."""
+    rows = (
+        row.split(maxsplit=3)
+        for row in git(repository, "ls-tree", "-rtz", "--full-tree", commit).split(b"\0")[:-1]
+    )
+    root = git(repository, "rev-parse", f"{commit}^{{tree}}").strip()
+    shas = dict.fromkeys([*others, root, *(row[2] for row in rows if row[1] != b"commit")])
+    return git(
+        repository, "pack-objects", "--quiet", "--stdout", "--window=0", input=b"\n".join([*shas, b""])
+    )
 
 
 def changes(repository: Path, old: str, new: str) -> list[Change]:

@@ -8,7 +8,8 @@ from functools import partial
 from autoresearch_action.measure.driver import Sample
 from autoresearch_action.measure.rounds import Rounds, Track
 from autoresearch_action.measure.warmup import driver_for
-from autoresearch_action.suite import Roll, run_tests
+from autoresearch_action.testing.report import TestReport
+from autoresearch_action.testing.suite import run_tests
 from autoresearch_action.verdict import Halt, Status
 from autoresearch_action.workspace.site import Files, Side, Workspace
 
@@ -23,7 +24,7 @@ class Replacer:
     workspace: Workspace
     commits: tuple[str, str]  # the baseline and the candidate
     benchmarks: Mapping[str, Noticer]  # by what messages call them
-    anchor_roll: Roll | None
+    anchor_report: TestReport | None
 
     def build(self, which: int, files: Files) -> Side | None:
         """That side with the files replaced, or None if the build fails."""
@@ -41,7 +42,7 @@ class Replacer:
         if not self.workspace.config.test:
             return False
         with _expecting_failure():
-            run_tests(self.workspace, side, self.anchor_roll, stop_early=True)
+            run_tests(self.workspace, side, self.anchor_report, stop_early=True)
             return False
         return True
 

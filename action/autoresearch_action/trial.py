@@ -20,8 +20,10 @@ from autoresearch_action.measure.warmup import check_names, driver_for, warm_up
 from autoresearch_action.replacement import Noticer, Replacer, benchmark_noticers
 from autoresearch_action.scoring import Decision, More, guard, precision
 from autoresearch_action.scoring.decision import overruled
-from autoresearch_action.suite import Roll, anchor_roll, run_tests
-from autoresearch_action.verdict import Brief, Halt, Status, Verdict
+from autoresearch_action.testing import flaky
+from autoresearch_action.testing.report import TestReport
+from autoresearch_action.testing.suite import anchor_report
+from autoresearch_action.verdict import Brief, Status, Verdict
 from autoresearch_action.workspace.site import Side, Workspace
 
 CALIBRATION_ROUNDS = 6
@@ -39,7 +41,7 @@ class Trial:
         self.checks = dossier.checks
         self.config = workspace.config
         self.drivers = [driver_for(workspace, entry) for entry in self.config.benchmarks if not entry.judge]
-        self.anchor_roll: Roll | None = None
+        self.anchor_report: TestReport | None = None
 
     def hold(self) -> Verdict:
         threading.Thread(target=importlib.import_module, args=("scipy.special",)).start()
@@ -73,7 +75,7 @@ class Trial:
             return workspace.build(name, workspace.files(commit, beside=[other]), on_trial=on_trial)
 
         if self.config.test:
-            self.anchor_roll = anchor_roll(workspace)
+            self.anchor_report = anchor_report(workspace)
         base, candidate = workspace.at_once(
             lambda: build("baseline", job.baseline, job.candidate),
             lambda: build(
@@ -91,34 +93,33 @@ class Trial:
         def warm(drivers: list[Driver]) -> list[Track]:
             return [track for driver in drivers for track in warm_up(driver, sides)]
 
+        by_chance: list[str] = []
+
         def test() -> list[Track]:
-            if self.config.test and self.job.candidate != self.job.anchor:
-                run_tests(self.workspace, built[1], self.anchor_roll)
+            if self.anchor_report and self.job.candidate != self.job.anchor:
+                by_chance.extend(flaky.check_tests(self.workspace, built, self.anchor_report))
             return []
 
-        try:
-            _, tracks = self.workspace.at_once(test, lambda: warm(beside))
-        except Halt as halt:
-            if halt.verdict.reason == "tests_failed":  # unless the baseline's now fail too, which is an ERROR
-                run_tests(self.workspace, built[0], self.anchor_roll)
-            raise
+        _, tracks = self.workspace.at_once(test, lambda: warm(beside))
         tracks += warm(alone)
         check_names(tracks)
-        self._check_tests()
+        self._check_tests(by_chance)
         return sorted(tracks, key=lambda track: self.drivers.index(track.driver))
 
-    def _check_tests(self) -> None:
-        roll = self.anchor_roll or Roll()
-        files = {*roll.files, *(file for driver in self.drivers for file in driver.files)}
-        harness.check_collected(self.workspace, self.job.candidate, files, roll.doctests)
+    def _check_tests(self, by_chance: list[str]) -> None:
+        report = self.anchor_report or TestReport()
+        files = {*report.files, *(file for driver in self.drivers for file in driver.files)}
+        harness.check_collected(self.workspace, self.job.candidate, files, report.doctests)
         if self.config.test:
-            self.checks.end("tests", "passed")
-            self.checks.end("test_names", *(("passed", "") if roll.passed else ("not_possible", UNCOUNTED)))
+            flaky.end_check(self.dossier, report, by_chance)
+            self.checks.end("test_names", *(("passed", "") if report.passed else ("not_possible", UNCOUNTED)))
         else:
             self.checks.end("test_names", "waived", "There is no `test`.")
 
     def _replacer(self, benchmarks: dict[str, Noticer]) -> Replacer:
-        return Replacer(self.workspace, (self.job.baseline, self.job.candidate), benchmarks, self.anchor_roll)
+        return Replacer(
+            self.workspace, (self.job.baseline, self.job.candidate), benchmarks, self.anchor_report
+        )
 
     def _check_set_up(self, rounds: Rounds) -> None:
         """Experiment 0 does this for a run, and `eval` has none. Otherwise it waits for a would-be KEEP."""

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from autoresearch_action.git import GitError, changes, printable, read_blobs, resolve
+from autoresearch_action.git import GitError, changes, git, printable, read_blobs, resolve
 from tests.repos import Repo
 
 
@@ -56,3 +56,16 @@ def test_outside_a_repository_the_error_says_so(tmp_path):
 
 def test_any_path_can_be_printed():
     assert printable(os.fsdecode(b"caf\xc3\xa9 \xff\n")) == "café \\xff\\n"
+
+
+def test_a_failure_names_the_command_after_gits_own_options(tmp_path):
+    with pytest.raises(GitError, match=r"^git checkout failed"):
+        git(tmp_path, "-c", "gc.auto=0", "--no-optional-locks", "checkout", "nothing")
+
+
+def test_an_old_git_is_refused(tmp_path, monkeypatch):
+    (tmp_path / "git").write_text("#!/bin/sh\necho git version 2.9.5\n")
+    (tmp_path / "git").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(GitError, match=r"git 2\.9 is too old\. Install git 2\.31 or later"):
+        git(tmp_path, "status")

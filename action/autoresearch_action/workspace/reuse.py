@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from autoresearch_action import lfs
 from autoresearch_action.config import CONFIG_PATH, Config
 from autoresearch_action.git import Entry, read_blobs
 
@@ -20,8 +21,10 @@ def digest(*facts: object) -> str:
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:20]
 
 
-def referees_files(listing: Listing) -> dict[str, Entry]:
-    return {path: entry for path, entry in listing.items() if entry.is_file and _top(path) in REFEREES}
+def referees_files(repository: Path, listing: Listing) -> dict[str, Entry]:
+    files = {path: entry for path, entry in listing.items() if entry.is_file and _top(path) in REFEREES}
+    in_lfs = lfs.pointers(repository, files.values())
+    return {path: entry for path, entry in files.items() if entry.sha not in in_lfs}
 
 
 def usable_by(commands: Iterable[str | None], files: Listing) -> dict[str, Entry]:

@@ -20,7 +20,7 @@ from autoresearch_action.file_roles import FileRoles
 from autoresearch_action.git import Change, changes, git, list_tree, printable, read_blobs
 from autoresearch_action.programs import find_programs
 from autoresearch_action.verdict import Annotation, Halt, Status
-from autoresearch_action.workspace import reuse, shell
+from autoresearch_action.workspace import checkout, reuse, shell
 from autoresearch_action.workspace import sandbox as sandboxes
 from autoresearch_action.workspace.launch import Launch, Launcher, Usage
 from autoresearch_action.workspace.layers import State
@@ -71,6 +71,7 @@ class Workspace:
     folder: Path  # kept between jobs: the snapshot, and what is known about it
     snapshot: State
     referees: reuse.Listing  # the anchor's files that other users of the snapshot may not share
+    empty_submodules: tuple[str, ...] = ()
 
     @property
     def config(self) -> Config:
@@ -216,11 +217,14 @@ def open_workspace(
         view = toolchains(os.environ, repository, (benchmark.python for benchmark in config.benchmarks))
         shown = [*view.folders, *sandboxes.mount_points(config.mounts)]
         listing = list_tree(repository, anchor)
-        referees = reuse.referees_files(listing)
+        referees = reuse.referees_files(repository, listing)
+        submodules = list(checkout.submodules(repository, listing))
+        held.enter_context(checkout.naming_absent(submodules))
         key = reuse.digest(
             (__version__, view.env, bool(missing)),
             (config.setup, sorted(config.env.items()), config.mounts),
             [item for item in listing.items() if item[0] not in referees],
+            [each.path for each in submodules if each.clone],
             git(repository, "for-each-ref", f"--merged={anchor}", "refs/tags"),
         )
         entry, record, turn = _find_entry(store, key, referees, held)
@@ -243,14 +247,19 @@ def open_workspace(
                 record = record.become(referees, entry / "snapshot/tree", repository)
             else:
                 with dossier.stage("setup", "Setting up"):
-                    record = take_snapshot(launcher, repository, anchor, entry / "snapshot", referees)
+                    record = take_snapshot(
+                        launcher, repository, anchor, entry / "snapshot", referees, submodules
+                    )
             (scratch / "ready").write_text(json.dumps(record.model_dump()))
             (scratch / "ready").replace(entry / "ready")
         if sandbox.isolated:
             turn.close()  # without a sandbox, the path at which commands run is one job's at a time
+        if empty := checkout.still_empty(submodules, entry / "snapshot/tree"):
+            checkout.check_unneeded(repository, anchor, config, empty)
+            dossier.warn(f"{checkout.absence(empty)} Until then, the tests see an empty folder.")
         snapshot = sandbox.state(entry / "snapshot")
         dossier.machine |= {"sandbox": sandbox.isolated, "files": type(snapshot).__name__.lower()}
-        yield Workspace(repository, anchor, launcher, entry, snapshot, referees)
+        yield Workspace(repository, anchor, launcher, entry, snapshot, referees, tuple(empty))
 
 
 def _find_entry(

@@ -3,35 +3,34 @@
 import os
 from pathlib import Path
 
-from autoresearch_action.git import git
 from autoresearch_action.guest import collector, seeding
 from autoresearch_action.verdict import Halt, Status
-from autoresearch_action.workspace import reuse, shell
+from autoresearch_action.workspace import checkout, reuse, shell
 from autoresearch_action.workspace.credentials import Credentials
 from autoresearch_action.workspace.launch import Launch, Launcher
 from autoresearch_action.workspace.layers import Root, remove
 from autoresearch_action.workspace.toolchains import INDEX_SETTINGS, network_settings
-
-# The caller's hooks, line endings and filters must not come between the commit and the files.
-PLAIN_GIT = ("-c", f"core.hooksPath={os.devnull}", "-c", "core.symlinks=true", "-c", "gc.auto=0")
-PLAIN_ATTRIBUTES = "* -text -filter -ident -working-tree-encoding\n"
 
 PROFILED = "AUTORESEARCH_PROFILED"
 _PAUSE = f"import os; {PROFILED!r} in os.environ and __import__('autoresearch_guest.pause')"
 
 
 def take_snapshot(
-    launcher: Launcher, repository: Path, anchor: str, root: Path, referees: reuse.Listing
+    launcher: Launcher,
+    repository: Path,
+    anchor: str,
+    root: Path,
+    referees: reuse.Listing,
+    submodules: list[checkout.Submodule],
 ) -> reuse.Record:
     remove(root)
     (root / "home").mkdir(parents=True)
-    _check_out(repository, anchor, root / "tree")
-    # Otherwise `git describe --dirty` would read them.
-    paths = b"".join(os.fsencode(path) + b"\0" for path in referees)
-    git(root / "tree", *PLAIN_GIT, "update-index", "--assume-unchanged", "-z", "--stdin", input=paths)
+    pointers = checkout.check_out(repository, anchor, submodules, root / "tree")
+    checkout.assume_unchanged(root / "tree", list(referees))
     reuse.mark_unread(root / "tree", referees)
     if launcher.config.setup:
         _set_up(launcher, repository, root, launcher.config.setup)
+    checkout.check_pointers(pointers, root / "tree")
     _offer_plugins(root, launcher.sandbox.library)
     return reuse.record_reads(root / "tree", referees, launcher.config)
 
@@ -65,26 +64,6 @@ def _set_up(launcher: Launcher, repository: Path, root: Path, command: str) -> N
         if (Path.home() / name).exists():  # a link to the caller's file, or the place where it was mounted
             (root / "home" / name).unlink(missing_ok=True)
     credentials.mask_files(root, since=checked_out)
-
-
-def _check_out(repository: Path, anchor: str, tree: Path) -> None:
-    """A fetch, unlike a clone, brings the anchor's history and tags alone, and no remote or credential."""
-    tree.mkdir()
-    algorithm = "sha256" if len(anchor) == 64 else "sha1"
-    git(tree, "init", "--quiet", "--template=", f"--object-format={algorithm}")
-    (tree / ".git/info").mkdir(exist_ok=True)
-    (tree / ".git/info/attributes").write_text(PLAIN_ATTRIBUTES)
-    fetch = ("fetch", "--quiet", "--update-shallow", "--no-write-fetch-head", "--no-recurse-submodules")
-    allow = (
-        "-c",
-        "protocol.version=2",
-        "-c",
-        "protocol.file.allow=always",
-        "-c",
-        "core.logAllRefUpdates=false",
-    )
-    git(tree, *PLAIN_GIT, *allow, *fetch, str(repository), f"{anchor}:refs/heads/anchor")
-    git(tree, *PLAIN_GIT, "checkout", "--quiet", "--detach", anchor)
 
 
 def _link_index_settings(home: Path) -> None:

@@ -1,6 +1,6 @@
 import pytest
 
-from autoresearch_action.junit import Case, read_cases
+from autoresearch_action.testing.readers import Case, read_cases
 
 REPORT = """<?xml version="1.0"?>
 <!DOCTYPE testsuites>

@@ -3,7 +3,7 @@ import sysconfig
 
 import pytest
 
-from autoresearch_action.suite import Roll, missing_tests
+from autoresearch_action.testing.report import TestReport, missing_tests
 from tests.action.jobs import PYTHON, Project, outcome
 
 TESTS = """
@@ -97,9 +97,9 @@ def test_tests_that_have_begun_to_fail_on_the_baseline_too_are_an_error(tmp_path
 
 
 def test_parameters_are_counted_and_not_named():
-    anchor = Roll(passed=["t[monday]", "t[1]", "u"])
-    assert missing_tests(anchor, Roll(passed=["t[tuesday]", "t[1]", "u"])) == []
-    assert missing_tests(anchor, Roll(passed=["t[1]", "u", "v"])) == ["t"]
+    anchor = TestReport(passed=["t[monday]", "t[1]", "u"])
+    assert missing_tests(anchor, TestReport(passed=["t[tuesday]", "t[1]", "u"])) == []
+    assert missing_tests(anchor, TestReport(passed=["t[1]", "u", "v"])) == ["t"]
 
 
 @pytest.mark.needs_bwrap
