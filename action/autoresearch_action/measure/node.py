@@ -15,7 +15,7 @@ WARM_SECONDS = (0.05, 1.5)  # for one benchmark, at least and about at most
 ROUND_WARM_SECONDS = 0.5  # for all the benchmarks of one side, at least
 SETTLED = 0.9  # calls that take this share of the time of those before them are no longer getting faster
 MAX_WARM_CALLS = 10**7
-REHEARSALS = 3
+REHEARSALS = 8
 
 
 class NodeFunctions(PytestFunctions):

@@ -92,8 +92,9 @@ function reachedBy(fn) {
  * A value that is also passed on stays itself, since the code that gets it could tell the difference.
  */
 function watched(value, owner, uses, depth, note) {
+  if (value === null || (typeof value !== "object" && typeof value !== "function")) return value;
   const ending = uses.filter(({ path }) => path.length === depth);
-  if (Object(value) !== value || ending.some((use) => !use.called) || !uses.some((use) => use.called)) return value;
+  if (ending.some((use) => !use.called) || !uses.some((use) => use.called)) return value;
   if (ending.length === uses.length) return (...values) => note(value, owner, values);
   return new Proxy(() => {}, {
     apply: (_, __, values) => note(value, owner, values),

@@ -97,7 +97,7 @@ class Subject {
     this.#called = true;
     if (!force) this.#last = yield repeat(this.#original, calls);
     for (let done = 0; force && done < calls; done++) {
-      this.#last = values.unfold(yield* this.#watch(this.#copy?.call ?? this.#original));
+      this.#last = values.unfold(yield this.#watch(this.#copy?.call ?? this.#original));
     }
     return {};
   }
@@ -123,15 +123,16 @@ class Subject {
     return { inputs: this.#copy ? this.#inputsText() : "{}" };
   }
 
-  /** Call once for each row of inputs. */
+  /** Call once for each row of inputs. This is timed, so what it adds to a call thins the gain. */
   *each({ slots, rows, mutates }) {
     const results = [];
     for (const row of rows) {
       if (this.#saved || this.#call.beforeEach) yield* this.prepare({ force: true });
       this.#called = true;
-      slots.forEach((slot, index) => this.#copy.place(slot, row[index]));
+      for (let at = 0; at < slots.length; at++) this.#copy.place(slots[at], row[at]);
       try {
-        const result = yield* this.#watch(this.#copy.call);
+        let result = this.#watch(this.#copy.call);
+        if (isPromise(result)) result = yield result;
         results.push(values.unfold(mutates ? [result, row] : result));
       } catch (error) {
         results.push({ $raised: String(error?.name) });
@@ -177,24 +178,26 @@ class Subject {
     if (this.#saved || this.#call.beforeEach || this.#call.afterEach) yield* this.prepare({ force: true });
     this.#called = true;
     try {
-      return yield* this.#watch(this.#copy.call);
+      return yield this.#watch(this.#copy.call);
     } catch {
       return undefined; // the copy lacks something that the original has
     }
   }
 
-  /** What the call returns or, if nothing, what the functions that it calls do. */
-  *#watch(call) {
+  /** What the call returns or, if nothing, what the functions that it calls do. A promise only if need be. */
+  #watch(call) {
     this.#noted = [];
     const outcome = call();
+    if (isPromise(outcome)) return Promise.resolve(outcome).then((returned) => this.#shown(returned));
     this.#dropsPromise ||= outcome === undefined && this.#noted.some(isPromise);
-    const returned = yield outcome;
+    return this.#shown(outcome);
+  }
+
+  #shown(returned) {
     if (returned !== undefined) return returned;
-    const results = [];
-    for (const noted of this.#noted) {
-      results.push(isPromise(noted) ? yield noted.then(undefined, thrown) : noted);
-    }
-    return results.some((result) => result !== undefined && typeof result !== "function") ? results : undefined;
+    if (!this.#noted.some(isPromise)) return unlessEmpty(this.#noted);
+    const settled = this.#noted.map((noted) => (isPromise(noted) ? noted.then(undefined, thrown) : noted));
+    return Promise.all(settled).then(unlessEmpty);
   }
 
   #note(target, self, given) {
@@ -232,6 +235,8 @@ class Subject {
   }
 }
 
+const isResult = (value) => value !== undefined && typeof value !== "function";
+const unlessEmpty = (results) => (results.some(isResult) ? results : undefined);
 const thrown = (error) => ({ $threw: String(error?.name) });
 
 module.exports = { Subject };

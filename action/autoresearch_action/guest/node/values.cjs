@@ -14,6 +14,7 @@ const reading = { items: MAX_ITEMS, metEndless: false };
 const limitIterators = (endless) => Object.assign(reading, { items: endless ? ENDLESS_ITEMS : MAX_ITEMS, metEndless: false });
 
 const digest = (data) => ({ $sha256: createHash("sha256").update(data).digest("hex") });
+const isPlain = (value) => typeof value === "string" || typeof value === "boolean" || Number.isFinite(value);
 const isPublic = (key) => !key.startsWith("_");
 const isRecord = (value) => [Object.prototype, null].includes(Object.getPrototypeOf(value));
 const isIterator = (value) => typeof value.next === "function" && Symbol.iterator in value;
@@ -43,12 +44,14 @@ function classGetters(value) {
 
 /** The value as plain data, read to the last item through its public face. */
 function unfold(root) {
+  if (isPlain(root)) return root;
+  if (Array.isArray(root) && root.every(isPlain)) return [...root];
   const path = [];
   let objects = 0;
 
   function walk(value) {
-    if (typeof value === "string" || typeof value === "boolean") return value;
-    if (typeof value === "number") return Number.isFinite(value) ? value : { $number: String(value) };
+    if (isPlain(value)) return value;
+    if (typeof value === "number") return { $number: String(value) };
     if (value === undefined || value === null) return null;
     // Code may be written in another way, and do the same.
     if (typeof value === "function" || types.isRegExp(value)) return null;
