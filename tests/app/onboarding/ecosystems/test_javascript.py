@@ -96,6 +96,13 @@ def test_rivals_are_left_out_by_name(tooling_of):
     assert entries(tooling) == [{"node": "bench/run.js", "leave_out": ["other *", "built in"]}]
 
 
+def test_the_runner_behind_a_preset_is_called_itself(tooling_of):
+    tooling = tooling_of(
+        {"src/a.spec.js": ""}, scripts={"test": "preset test"}, devDependencies={"vitest": "*"}
+    )
+    assert "vitest run --passWithNoTests " in tooling.test
+
+
 def test_a_script_without_rivals_is_chosen_first(tooling_of, tree):
     mixed = TINYBENCH + 'await new Bench().add("built in", () => JSON.parse("1")).run();'
     tooling = tooling_of({"bench/all.js": mixed, "bench/own.js": TINYBENCH})

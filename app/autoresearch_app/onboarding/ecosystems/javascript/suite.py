@@ -51,7 +51,7 @@ def find_suite(package: Package) -> Suite:
         # A script of the project's, or of a preset's, that starts the runner in its turn.
         known = [name for name in RUNNERS if name in package.dependencies and name != "node"]
         if known[:1] in (["vitest"], ["jest"]) and package.project.files(*TEST_FILES):
-            steps = known[:1]
+            steps = [f"{known[0]} --passWithNoTests"]  # as presets do, for files that hold only cases
         else:
             return Suite(package.task("test") if "test" in package.scripts else None)
     if any(step.startswith("cd ") for step in steps):
