@@ -3,7 +3,7 @@
 import statistics
 from collections.abc import Iterator
 
-from autoresearch_action import scoring
+from autoresearch_action import scoring, start_up
 from autoresearch_action.checks import some
 from autoresearch_action.config import CONFIG_PATH, Config
 from autoresearch_action.measure.rounds import Rounds, Track
@@ -13,6 +13,7 @@ from autoresearch_action.verdict import Halt, Status, Verdict
 
 SHORT_COMMAND = 0.05
 PYTEST_START = 0.5  # seconds in each round, off the clock
+MUCH_START_UP = 0.5
 SHORT_CALL = 100e-9
 SCHEDULES_NAMED = 4
 SCHEDULES = {"together": "together on one core", "turns": "in turns", "once": "once"}
@@ -27,11 +28,15 @@ def calibrated(rounds: Rounds) -> Verdict:
     calibration, deltas = scoring.calibrate(rounds.series(), rounds.workspace.config)
     tracks = [track for track in rounds.tracks.values() if track.warm[0].scored]
     warnings = [each for track in tracks for each in _warnings(track, rounds.workspace.config) if each]
+    shares = {track.name: part for track in tracks if (part := start_up.share(rounds, track)) is not None}
+    warnings += [_mostly_start_up(name, part) for name, part in shares.items() if part >= MUCH_START_UP]
     message = (
         f"The noise of one round is {calibration.noise_pct:.1f}%, so this runner can show wins of about "
         f"{calibration.smallest_win_pct:.1f}% and more. Measured {_schedules(tracks)}. "
         f"{_directions(tracks)}"
     )
+    if shares:
+        message += f" Start-up is at least {', '.join(f'{s:.0%} of `{n}`' for n, s in shares.items())}."
     return Verdict(
         status=Status.KEEP,
         reason="calibrated",
@@ -63,6 +68,14 @@ def _warnings(track: Track, config: Config) -> Iterator[str | None]:
     yield _too_short(track)
     yield _too_noisy(track, config)
     yield None if "precision" in config.waive else precision.warning(track.series(), config)
+
+
+def _mostly_start_up(name: str, share: float) -> str:
+    return (
+        f"At least {share:.0%} of `{name}` is start-up, so a win of 10% in the rest reads as "
+        f"{10 * (1 - share):.1f}% at most. Give it more work, or use a `pytest` or `node` entry, whose calls "
+        "are timed warm."
+    )
 
 
 def _too_noisy(track: Track, config: Config) -> str | None:

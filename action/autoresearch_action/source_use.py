@@ -96,7 +96,7 @@ def check_tests(replacer: Replacer) -> bool:
     if replacer.fails_tests(side := _spoilt(replacer, BASELINE, paths, RUBBISH)):
         passed.touch()
         return True
-    if (copies := _made_from(workspace, paths)) and replacer.fails_tests(_overwritten(side, copies)):
+    if (copies := _made_from(workspace, paths)) and replacer.fails_tests(overwritten(side, copies)):
         raise _invalid(
             f"`test` does not use the code in `scope`, but what `setup` made of it, such as "
             f"{printable(copies[0].removeprefix('tree/'))}. So it would test the anchor. {CURE}"
@@ -169,7 +169,7 @@ def _use(replacer: Replacer, change: Change, ask_tests: bool) -> Use:
             break
     copies = _made_from(replacer.workspace, [change.path]) if tests and not benchmark else []
     if copies and (sound := replacer.build(which, {})) and (old := sorted({*copies} - {*sound.built})):
-        side = _overwritten(sound, old)
+        side = overwritten(sound, old)
         if any(replacer.noticed_by(name, side, which) for name in replacer.benchmarks):
             return Use(change.path, benchmark, tests, stale=old[0].removeprefix("tree/"))
     return Use(change.path, benchmark, tests)
@@ -206,10 +206,10 @@ def _spoilt(replacer: Replacer, which: int, paths: list[str], content: bytes | N
     if side is None:
         message = "`build` failed on files that it had built before."
         raise Halt(Status.ERROR, "baseline_failed", message)
-    return _overwritten(side, [*side.built, *(f"tree/{path}" for path in paths)])
+    return overwritten(side, [*side.built, *(f"tree/{path}" for path in paths)])
 
 
-def _overwritten(side: Side, paths: list[str]) -> Side:
+def overwritten(side: Side, paths: list[str]) -> Side:
     """`paths` start with `tree/` or `home/`."""
     draft = side.state.draft()
     for path in paths:

@@ -18,7 +18,7 @@ CAUSES = {
         "Only `setup` has the network, and only what this machine can reach. Make that address reachable, "
         "or fetch what is needed with --setup COMMAND."
     ),
-    r"^E  +\S|^\w*(?:Error|Exception)\b|^panic:|: error\b": "",
+    r"^E  +\S|^\w*(?:Error|Exception)\b|^panic:|: error\b|^\S+\.go:\d+:\d+: ": "",
     r"(?i:\b(?:error|fatal|failed)\b)": "",
 }
 # By what the referee's message says, the first that fits.

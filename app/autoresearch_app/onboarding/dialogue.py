@@ -6,8 +6,9 @@ import sys
 import textwrap
 from dataclasses import dataclass
 
+from autoresearch_action.checks import not_passed
 from autoresearch_action.git import git
-from autoresearch_action.markdown import printable
+from autoresearch_action.markdown import CHECK_STATES, printable
 from autoresearch_action.verdict import Verdict
 from autoresearch_app.checkout import Checkout
 from autoresearch_app.cli import terminal
@@ -48,11 +49,11 @@ def initialise(
     chosen = chosen or (_ask_for_targets(project, toolings) if asking else [])
     groups = [chosen] if chosen else selection.sensible(project, toolings)
     proposed = propose(project, toolings, groups[0], wishes)
-    files.contents(proposed, options.action)  # refuses a bad --action before the wait
+    texts = files.contents(project, proposed, options.action)
     preview, proof = Preview(checkout, project.head), None
     if (options.yes or asking) and not options.no_run:
         proof = _prove(project, toolings, groups, wishes, preview, options, picked=not chosen)
-        proposed = proof.proposal
+        proposed, texts = proof.proposal, proof.files
     _show(project, proposed, proof, [] if chosen else selection.benchmarks(toolings))
     if not options.yes and not asking:
         raise UserError(
@@ -60,7 +61,7 @@ def initialise(
         )
     if asking and not _confirm(f"Write {', '.join(files.PATHS)}?"):
         raise UserError("Nothing was written.", "refused")
-    files.write(checkout.root, files.contents(proposed, options.action))
+    files.write(checkout.root, texts)
     terminal.say(f"Wrote {', '.join(files.PATHS)}.")
     _hand_over(preview, wishes, options, asking=asking)
     terminal.say(f"\n{_outlook(proof.verdict) if proof else 'The config is untried: `start` will try it.'}")
@@ -105,7 +106,9 @@ def _prove(
 def _show(project: Project, proposed: Proposal, proof: Proof | None, found: list[Choice]) -> None:
     terminal.say(textwrap.indent(proposed.text, "    "))
     notes = [f"The project is the one in {project.folder}."] * bool(project.folder)
-    notes += [*proof.notes, *proof.verdict.warnings] if proof else []
+    if proof:
+        gaps = [f"{CHECK_STATES[c.state]}: {c.name}. {c.detail}" for c in not_passed(proof.verdict.checks)]
+        notes += [*gaps, *proof.verdict.warnings, *proof.notes]
     for note in notes[:NOTES_SHOWN]:
         terminal.say(f"- {printable(note)}")
     if notes:

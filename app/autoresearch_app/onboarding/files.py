@@ -6,6 +6,8 @@ from pathlib import Path
 
 from autoresearch_action.config import CONFIG_PATH
 from autoresearch_app.errors import UserError
+from autoresearch_app.onboarding.formatting import exempted
+from autoresearch_app.onboarding.project import Project
 from autoresearch_app.onboarding.proposal import Proposal
 
 WORKFLOW_PATH = ".github/workflows/autoresearch.yml"
@@ -14,12 +16,13 @@ PATHS = (CONFIG_PATH, WORKFLOW_PATH, PROGRAM_PATH)
 PLACEHOLDER = "OWNER/autoresearch@REF"
 
 
-def contents(proposal: Proposal, action: str | None) -> dict[str, str]:
-    return {
+def contents(project: Project, proposal: Proposal, action: str | None) -> dict[str, str]:
+    texts = {
         CONFIG_PATH: proposal.text,
         WORKFLOW_PATH: _workflow(action),
         PROGRAM_PATH: _template("program.md"),
     }
+    return exempted(project, texts)
 
 
 def check_room(root: Path, *, force: bool) -> None:
@@ -35,7 +38,7 @@ def check_room(root: Path, *, force: bool) -> None:
 def write(root: Path, files: dict[str, str]) -> None:
     for name, text in files.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_text(text, encoding="utf-8")
+        (root / name).write_text(text, encoding="utf-8", newline="")
 
 
 def _template(name: str) -> str:

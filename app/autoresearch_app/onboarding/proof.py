@@ -5,15 +5,16 @@ import shlex
 import threading
 import time
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 
 from autoresearch_action.dossier import Dossier
 from autoresearch_action.job import Job
 from autoresearch_action.verdict import Halt, Verdict
-from autoresearch_action.workspace.site import open_workspace
+from autoresearch_action.workspace.site import Workspace, open_workspace
 from autoresearch_app.cli.measuring import measure
 from autoresearch_app.errors import UserError
-from autoresearch_app.onboarding import diagnosis, files
+from autoresearch_app.onboarding import diagnosis, files, formatting, trimming
 from autoresearch_app.onboarding.packages import missing_packages
 from autoresearch_app.onboarding.preview import Preview
 from autoresearch_app.onboarding.project import Project, literal
@@ -29,12 +30,15 @@ MOST_REPAIRS = 8
 TARGET_SECONDS = 45.0  # after which a command that `init` has picked counts as hanging
 FALLBACK_SECONDS = 240.0  # after which no other set of targets is tried
 ROOM = 0.5  # the seconds of a round that must be left for one more target
+BLAMED = re.compile(r"benchmark `(.*?)`(?:[ :.,]|$)")
+NONE_LEFT = re.compile(r"has no test that uses|runs no benchmark")
 UNCLEAR = re.compile(r"It is unclear whether the agent may edit (.*?)(?:, …)?\. `test` or a benchmark")
 
 
 @dataclass(frozen=True)
 class Proof:
     proposal: Proposal
+    files: dict[str, str]
     verdict: Verdict  # of experiment 0
     notes: list[str]  # what was repaired or left out
 
@@ -82,20 +86,23 @@ class Prover:
         raise UserError(diagnosis.explanation(failures[0]), failures[0].reason)
 
     def _prove(self, group: list[Choice]) -> Proof:
-        choices = self._screened(group)
+        choices, failures = self._screened(group), list[Verdict]()
         for _ in range(MOST_REPAIRS):
             proposal = self._propose(choices)
+            texts = self._formatted(proposal)
             self.progress("Holding experiment 0")
             root = self.project.checkout.root
-            verdict = measure(root, self.progress, self._job(proposal), no_sandbox=self.no_sandbox)
+            verdict = measure(root, self.progress, self._job(texts), no_sandbox=self.no_sandbox)
             assert verdict
             if verdict.reason == "calibrated":
                 installed = [f"Added to `setup`: {', '.join(self.packages)}."] * bool(self.packages)
-                return Proof(proposal, verdict, [*installed, *dict.fromkeys(self.notes)])
+                return Proof(proposal, texts, verdict, [*installed, *dict.fromkeys(self.notes)])
+            failures.append(verdict)
             if not (repaired := self._repaired(choices, verdict)):
                 break
             choices = repaired
-        assert verdict
+        # If leaving benchmarks out has left none, the reason for that is the cause.
+        verdict = failures[-2 if failures[1:] and NONE_LEFT.search(failures[-1].message) else -1]
         raise Halt(verdict.status, verdict.reason, verdict.message, log=verdict.log)
 
     def _propose(self, choices: list[Choice]) -> Proposal:
@@ -103,9 +110,28 @@ class Prover:
         wishes = replace(self.wishes, setup=[*self.wishes.setup, *install])
         return propose(self.project, self.toolings, choices, wishes)
 
-    def _job(self, proposal: Proposal) -> Job:
-        commit = self.preview.commit(files.contents(proposal, self.action))
+    def _job(self, texts: dict[str, str]) -> Job:
+        commit = self.preview.commit(texts)
         return Job(kind="calibration", anchor=commit, baseline=commit, candidate=commit)
+
+    def _workspace(self, proposal: Proposal) -> AbstractContextManager[Workspace]:
+        job = self._job(files.contents(self.project, proposal, self.action))
+        return open_workspace(
+            self.project.checkout.root.resolve(),
+            job.anchor,
+            proposal.config,
+            Dossier(job, self.progress),
+            cache=cache_folder(),
+            no_sandbox=self.no_sandbox,
+            cancel=threading.Event(),
+        )
+
+    def _formatted(self, proposal: Proposal) -> dict[str, str]:
+        texts = files.contents(self.project, proposal, self.action)
+        if not formatting.has_formatter(self.project):
+            return texts
+        with self._workspace(proposal) as workspace:
+            return formatting.formatted(self.project, workspace, texts)
 
     def _add_packages(self, choices: list[Choice], log: str) -> bool:
         in_venv = ".venv" in (self._propose(choices).config.setup or "")
@@ -134,17 +160,7 @@ class Prover:
             if self._add_packages(group, log):
                 raise _PackagesAdded
 
-        proposal = self._propose(group)
-        job = self._job(proposal)
-        with open_workspace(
-            self.project.checkout.root.resolve(),
-            job.anchor,
-            proposal.config,
-            Dossier(job, self.progress),
-            cache=cache_folder(),
-            no_sandbox=self.no_sandbox,
-            cancel=threading.Event(),
-        ) as workspace:
+        with self._workspace(self._propose(group)) as workspace:
             self.progress("Building")
             bench = Workbench(
                 self.project, workspace, workspace.build("project", {}), self.progress, check_log
@@ -181,20 +197,23 @@ class Prover:
             return choices
         if self._add_packages(choices, verdict.log):
             return choices
-        blamed = re.search(r"benchmark `(.*?)`(?:[ :.]|$)", verdict.message)
-        for tooling, target in choices if blamed else ():
-            name = blamed[1].removeprefix(f"{target.name}: ") if blamed else ""
-            ours = blamed and (len(choices) == 1 or name == target.name or name != blamed[1])
-            others = [choice for choice in choices if choice[1].name != target.name]
-            option = f"--deselect {shlex.quote(name)}"
-            if ours and "::" in name and option not in target.entry.get("pytest", option):
-                self.notes.append(f"Left out `{name}`. {diagnosis.summary(verdict)}")
-                entry = target.entry | {"pytest": f"{target.entry['pytest']} {option}"}
-                return [*others, (tooling, replace(target, entry=entry))]
-            if ours and self.picked and others:
-                self.notes.append(f"Left out {target.name}. {diagnosis.summary(verdict)}")
-                return others
-        return None
+        blamed = BLAMED.search(verdict.message)
+        return self._without(choices, blamed[1], verdict) if blamed else None
+
+    def _without(self, choices: list[Choice], blamed: str, verdict: Verdict) -> list[Choice] | None:
+        """Leaves out one benchmark of a suite, or else a target that `init` has picked."""
+        targets = {target.name: target for _, target in choices}
+        owners = [each for each in targets if len(targets) == 1 or f"{blamed}: ".startswith(f"{each}: ")]
+        if not owners:
+            return None
+        target, name = targets[owners[0]], blamed.removeprefix(f"{owners[0]}: ")
+        entry = None if name == target.name else trimming.without(target.entry, name)
+        if not entry and not (self.picked and len(targets) > 1):
+            return None
+        self.notes.append(f"Left out `{name if entry else target.name}`. {diagnosis.summary(verdict)}")
+        if not entry:
+            return [choice for choice in choices if choice[1] != target]
+        return [(tooling, replace(one, entry=entry) if one == target else one) for tooling, one in choices]
 
     def _settle(self, path: str) -> None:
         if self.is_product(path):

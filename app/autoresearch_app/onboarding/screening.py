@@ -13,7 +13,12 @@ from autoresearch_action.workspace.launch import Launch
 from autoresearch_action.workspace.layers import Draft
 from autoresearch_action.workspace.leftovers import is_bytecode, is_compiled
 from autoresearch_app.onboarding import trimming
-from autoresearch_app.onboarding.pytest_screening import SEARCH_SECONDS, STEP_SECONDS, PytestScreening
+from autoresearch_app.onboarding.suite_screening import (
+    SEARCH_SECONDS,
+    STEP_SECONDS,
+    NodeScreening,
+    PytestScreening,
+)
 from autoresearch_app.onboarding.tooling import Kind, Target, chain
 from autoresearch_app.onboarding.workbench import Tried, Workbench
 
@@ -39,6 +44,8 @@ def screen(bench: Workbench, target: Target, seconds: float, timeout: float) -> 
     entry = target.entry
     if "pytest" in entry:
         return PytestScreening(bench, target).run(seconds)
+    if "node" in entry:
+        return NodeScreening(bench, target).run(seconds)
     if entry.get("format") == "go" and ALL_OF_GO in entry["run"]:
         return _go_suite(bench, target, seconds)
     if "run" in entry and "format" not in entry and target.kind is Kind.BENCHMARK:

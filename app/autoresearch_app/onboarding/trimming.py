@@ -1,21 +1,22 @@
-"""Which benchmarks of a suite a night can use, and how to name them to pytest."""
+"""Which benchmarks of a suite a night can use, and how to name them in its entry."""
 
 import re
 import shlex
 from collections.abc import Collection, Iterable, Mapping
 from itertools import chain, zip_longest
+from typing import Any
 
 from autoresearch_action.checks import some
 
-MOST_BENCHMARKS = 20
+MOST_BENCHMARKS = 40
 ROUND_SECONDS = 4.0  # for one side's benchmarks together. Experiment 0 takes about 15 times as long.
 
 
 def spread(names: Iterable[str]) -> list[str]:
-    """In an order whose every beginning covers as many files, and then functions, as it can."""
+    """In an order whose every beginning covers as many files or groups, and then functions, as it can."""
     files: dict[str, dict[str, list[str]]] = {}
     for name in sorted(names, key=lambda name: (name.partition("[")[0], len(name), name)):
-        files.setdefault(name.partition("::")[0], {}).setdefault(name.partition("[")[0], []).append(name)
+        files.setdefault(re.split("::| > ", name)[0], {}).setdefault(name.partition("[")[0], []).append(name)
     return _in_turn(_in_turn(functions.values()) for functions in files.values())
 
 
@@ -57,6 +58,29 @@ def without_files(arguments: str, files: Collection[str]) -> str:
     words = shlex.split(arguments)
     ignored = [f"--ignore={file}" for file in files if file not in words]
     return shlex.join([*(word for word in words if word not in files), *ignored])
+
+
+def groups_to_leave_out(names: Collection[str], kept: Collection[str]) -> list[str]:
+    """For `leave_out`. A group of JavaScript benchmarks of which none is kept is named once."""
+    patterns = []
+    for name in (name for name in names if name not in kept):
+        groups = (name[: found.start()] for found in re.finditer(" > ", name))
+        patterns.append(next((g for g in groups if not any(leaves_out(g, other) for other in kept)), name))
+    return list(dict.fromkeys(patterns))
+
+
+def leaves_out(pattern: str, name: str) -> bool:
+    return f" > {pattern} > " in f" > {name} > "
+
+
+def without(entry: dict[str, Any], name: str) -> dict[str, Any] | None:
+    """The entry of a suite less one benchmark. What ails a test function ails it for every parameter."""
+    if "node" in entry and name not in entry.get("leave_out", []):
+        return entry | {"leave_out": [*entry.get("leave_out", []), name]}
+    option = f"--deselect {shlex.quote(''.join(name.partition('[')[:2]))}"
+    if "::" in name and option not in entry.get("pytest", option):
+        return entry | {"pytest": f"{entry['pytest']} {option}"}
+    return None
 
 
 def _in_turn(lists: Iterable[list[str]]) -> list[str]:

@@ -132,3 +132,14 @@ def test_the_instructions_name_only_commands_and_options_that_exist(owner_of):
 def test_go_code_without_goroutines_is_measured_on_one_core(owner_of, source, one_core):
     [benchmark] = owner_of(GO | {"core.go": source}).init().benchmarks
     assert ("-test.cpu 1" in benchmark.run) is one_core
+
+
+def test_every_own_command_is_kept(owner_of):
+    config = owner_of(MAKE).init("--run", "sh a", "--run", "sh b")
+    assert [entry.run for entry in config.benchmarks] == ["sh a", "sh b"]
+
+
+def test_a_projects_linters_are_told_to_pass_over_the_files(owner_of):
+    owner = owner_of(MAKE | {".yamllint.yml": "", ".markdownlint.json": "{}"})
+    owner.init()
+    assert all("lint" in (owner.repo.path / path).read_text().splitlines()[0] for path in PATHS)

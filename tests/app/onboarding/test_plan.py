@@ -35,3 +35,13 @@ def test_plan_says_what_it_did_not_measure_or_see(owner_of, monkeypatch):
         "",
         "Next: `autoresearch init`, which will try make:bench.",
     ]
+
+
+@pytest.mark.slow
+@pytest.mark.needs_bwrap
+@pytest.mark.needs_go
+def test_plan_prints_a_failure_of_the_set_up_once(owner_of):
+    owner = owner_of(MAKE | {"go.mod": "nonsense", "core.go": ""})
+    assert owner("plan") == 0
+    assert owner.out.count("`setup` exited") == 1
+    assert owner.out.count("not measured, as for go:build") == 3
