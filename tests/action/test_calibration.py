@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from tests.action.jobs import SIZE, Project, outcome
@@ -12,6 +14,24 @@ def test_experiment_0_reports_noise_and_schedules_and_warns_of_a_short_benchmark
     assert verdict.calibration.smallest_win_pct >= 1
     assert "together on one core: `brief`; once: `size`" in verdict.message
     assert any("`brief` is too short" in warning for warning in verdict.warnings)
+
+
+@pytest.mark.slow
+@pytest.mark.needs_bwrap
+def test_experiment_0_shows_each_commands_share_of_start_up(tmp_path):
+    spin = "for i in $(seq 30000); do :; done"
+    files = {"src/run.sh": "echo 1", "src/slow.py": "sum(range(10**7))"}
+    commands = {
+        "late": f"{spin}; sh src/run.sh",
+        "early": f"sh src/run.sh && {spin}",
+        "imports": "cd src && python3 -c 'import slow'",
+    }
+    benchmarks = [{"name": name, "run": run} for name, run in commands.items()]
+    verdict = Project(tmp_path, files, benchmarks=benchmarks, unfreeze=["src/"]).calibrate()
+    shares = {name: int(share) for share, name in re.findall(r"(\d+)% of `(\w+)`", verdict.message)}
+    assert shares["early"] < 35 < min(shares["late"], shares["imports"])
+    assert not any("`early` is start-up" in warning for warning in verdict.warnings)
+    assert any("`imports` is start-up" in warning for warning in verdict.warnings)
 
 
 def test_benchmarks_that_run_an_installed_copy_are_refused(tmp_path):

@@ -52,12 +52,13 @@ def measure(folder, options):
         total, allowed = sum(attempt.seconds), ALLOWED_SECONDS + ALLOWED_TEST_RUNS * (tests or 0)
         calibrated += not attempt.stopped_at
         in_time += not attempt.stopped_at and total <= allowed
+        lines = list(filter(None, attempt.message.splitlines()))
         outcome = "calibrated" if total <= allowed else "calibrated, but LATE"
         report.say(
             f"- **{clone.name}**: {f'STOPPED at `{attempt.stopped_at}`' if attempt.stopped_at else outcome}, "
             f"{total:.0f} s ({' + '.join(f'{each:.0f}' for each in attempt.seconds)}) of "
             f"{'at least ' * (tests is None)}{allowed:.0f} s allowed."
-            + "".join(f"\n  > {line[:400]}" for line in attempt.message.splitlines()[:MESSAGE_LINES])
+            + "".join(f"\n  > {line[:400]}" for line in lines[:MESSAGE_LINES])
         )
     report.say(f"{calibrated} of {len(clones)} calibrated with no edits, {in_time} of them in time.")
 

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from autoresearch_action.checks import not_passed
 from autoresearch_action.git import git
 from autoresearch_action.markdown import CHECK_STATES, printable
-from autoresearch_action.verdict import Verdict
 from autoresearch_app.checkout import Checkout
 from autoresearch_app.cli import terminal
 from autoresearch_app.cli.progress import Progress
@@ -25,7 +24,6 @@ from autoresearch_app.workflows import refusal
 
 FIX_SUBJECT = "Skip the branches of autoresearch runs in workflows"
 NOTES_SHOWN = 20
-FURTHER_ROUNDS = 2 / 3  # an experiment is taken to have ten rounds, where experiment 0 has six
 
 
 @dataclass(frozen=True)
@@ -64,7 +62,7 @@ def initialise(
     files.write(checkout.root, texts)
     terminal.say(f"Wrote {', '.join(files.PATHS)}.")
     _hand_over(preview, wishes, options, asking=asking)
-    terminal.say(f"\n{_outlook(proof.verdict) if proof else 'The config is untried: `start` will try it.'}")
+    terminal.say(f"\n{_outlook(proof) if proof else 'The config is untried: `start` will try it.'}")
 
 
 def _prove(
@@ -121,10 +119,9 @@ def _show(project: Project, proposed: Proposal, proof: Proof | None, found: list
         )
 
 
-def _outlook(verdict: Verdict) -> str:
+def _outlook(proof: Proof) -> str:
+    verdict, each = proof.verdict, proof.seconds
     assert verdict.calibration
-    seconds = verdict.seconds
-    each = seconds["total"] - seconds.get("setup", 0) + FURTHER_ROUNDS * seconds.get("rounds", 0)
     return (
         f"Experiment 0 passed. The smallest win that this machine can show is about "
         f"{verdict.calibration.smallest_win_pct:.1f}%. Expect about {float(f'{3600 / each:.2g}'):,g} "

@@ -4,12 +4,14 @@ import re
 import shlex
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 
 from autoresearch_action.dossier import Dossier
 from autoresearch_action.job import Job
+from autoresearch_action.testing.suite import anchor_report
 from autoresearch_action.verdict import Halt, Verdict
 from autoresearch_action.workspace.site import Workspace, open_workspace
 from autoresearch_app.cli.measuring import measure
@@ -29,6 +31,7 @@ from autoresearch_app.state_home import cache_folder
 MOST_REPAIRS = 8
 TARGET_SECONDS = 45.0  # after which a command that `init` has picked counts as hanging
 FALLBACK_SECONDS = 240.0  # after which no other set of targets is tried
+FURTHER_ROUNDS = 2 / 3  # an experiment is taken to have ten rounds, where experiment 0 has six
 ROOM = 0.5  # the seconds of a round that must be left for one more target
 BLAMED = re.compile(r"benchmark `(.*?)`(?:[ :.,]|$)")
 NONE_LEFT = re.compile(r"has no test that uses|runs no benchmark")
@@ -41,6 +44,7 @@ class Proof:
     files: dict[str, str]
     verdict: Verdict  # of experiment 0
     notes: list[str]  # what was repaired or left out
+    seconds: float  # that an experiment is expected to take
 
 
 class _PackagesAdded(Exception):
@@ -96,7 +100,10 @@ class Prover:
             assert verdict
             if verdict.reason == "calibrated":
                 installed = [f"Added to `setup`: {', '.join(self.packages)}."] * bool(self.packages)
-                return Proof(proposal, texts, verdict, [*installed, *dict.fromkeys(self.notes)])
+                notes = [*installed, *dict.fromkeys(self.notes)]
+                return Proof(
+                    proposal, texts, verdict, notes, self._experiment_seconds(proposal, texts, verdict)
+                )
             failures.append(verdict)
             if not (repaired := self._repaired(choices, verdict)):
                 break
@@ -104,6 +111,14 @@ class Prover:
         # If leaving benchmarks out has left none, the reason for that is the cause.
         verdict = failures[-2 if failures[1:] and NONE_LEFT.search(failures[-1].message) else -1]
         raise Halt(verdict.status, verdict.reason, verdict.message, log=verdict.log)
+
+    def _experiment_seconds(self, proposal: Proposal, texts: dict[str, str], verdict: Verdict) -> float:
+        """Experiment 0 runs the tests in its stage `build`, and only if their report is not cached."""
+        seconds = defaultdict(float, verdict.seconds)
+        with self._workspace(proposal, texts) as workspace:
+            tests = anchor_report(workspace).seconds if proposal.config.test else 0.0
+        rest = seconds["total"] - seconds["setup"] - seconds["build"] + FURTHER_ROUNDS * seconds["rounds"]
+        return rest + max(tests, seconds["build"])
 
     def _propose(self, choices: list[Choice]) -> Proposal:
         install = [f"python -m pip install -q {shlex.join(self.packages)}"] * bool(self.packages)
@@ -114,8 +129,10 @@ class Prover:
         commit = self.preview.commit(texts)
         return Job(kind="calibration", anchor=commit, baseline=commit, candidate=commit)
 
-    def _workspace(self, proposal: Proposal) -> AbstractContextManager[Workspace]:
-        job = self._job(files.contents(self.project, proposal, self.action))
+    def _workspace(
+        self, proposal: Proposal, texts: dict[str, str] | None = None
+    ) -> AbstractContextManager[Workspace]:
+        job = self._job(texts or files.contents(self.project, proposal, self.action))
         return open_workspace(
             self.project.checkout.root.resolve(),
             job.anchor,

@@ -55,14 +55,21 @@ def editable(paths: list[str], frozen: Sequence[str]) -> list[str]:
 
 
 def _python_scripts(project: Project, paths: list[str]) -> set[str]:
-    """Beside a package, the files whose top-level name nothing imports."""
+    """Beside a package, the files under a top-level name that no code outside it imports."""
     tops = {path: path.partition("/")[0].removesuffix(".py") for path in paths if path.endswith(".py")}
     packages = {top for top in tops.values() if top in ("src", "lib") or project.first(f"{top}/__init__.py")}
     if not packages:
         return set()
-    nested = {tops[path] for path in tops if path.endswith("/__init__.py")}
-    code = project.text(*project.files("*.py"))
-    product = packages | nested | set(re.findall(r"(?m)^\s*(?:from|import) (\w+)", code))
+    imported = {
+        name
+        for path, text in project.texts(*project.files("*.py")).items()
+        for name in re.findall(r"(?m)^\s*(?:from|import) (\w+)", text)
+        if name != path.partition("/")[0]
+    }
+    inner = {top: path.split("/")[-2] for path, top in tops.items() if re.match(r"[^/]+/\w+/__init__", path)}
+    used = {top for top in tops.values() if top in ("src", "lib") or top in imported}
+    used |= {top for top, name in inner.items() if top not in packages and name in imported}
+    product = used if used & packages else used | packages | inner.keys()
     return {path for path, top in tops.items() if top not in product}
 
 

@@ -23,6 +23,7 @@ from autoresearch_app.onboarding.tooling import Kind, Target, chain
 from autoresearch_app.onboarding.workbench import Tried, Workbench
 
 PLAN_SECONDS = 60.0
+QUICK_COLLECTION = 4.0  # seconds. A larger suite takes nearly as long to plan as to run.
 ALL_OF_GO = "-test.bench . "
 MAKE = re.compile(r"(.*\bmake)(?: -s)? ([\w-]+)")
 COMPILER = re.compile(r"(?:\S*/)?(?:cc|c\+\+|gcc|g\+\+|clang(?:\+\+)?|rustc|javac|go build|cargo build) ")
@@ -33,9 +34,13 @@ def screen_tests(bench: Workbench) -> None:
     config = bench.workspace.config
     if config.test and "pytest" in config.test:
         bench.progress("Collecting the tests")
-        options = f"--setup-plan --continue-on-collection-errors {config.env.get('PYTEST_ADDOPTS', '')}"
-        with bench.side.state.borrowed() as draft:
-            bench.check_log(bench.output(draft, config.test, PLAN_SECONDS, PYTEST_ADDOPTS=options))
+        own, began = config.env.get("PYTEST_ADDOPTS", ""), time.monotonic()
+        for option in ("--collect-only -q", "--setup-plan"):
+            with bench.side.state.borrowed() as draft:
+                options = f"{option} --continue-on-collection-errors {own}"
+                bench.check_log(bench.output(draft, config.test, PLAN_SECONDS, PYTEST_ADDOPTS=options))
+            if time.monotonic() - began > QUICK_COLLECTION:
+                break
 
 
 def screen(bench: Workbench, target: Target, seconds: float, timeout: float) -> Tried:
@@ -56,7 +61,7 @@ def screen(bench: Workbench, target: Target, seconds: float, timeout: float) -> 
 def _warm(bench: Workbench, target: Target, timeout: float) -> float:
     began = time.monotonic()
     bench.driver(target, timeout).warm(replace(bench.side), Turn.fresh())
-    return time.monotonic() - began
+    return trimming.when_idle(time.monotonic() - began)
 
 
 def _go_suite(bench: Workbench, target: Target, seconds: float) -> Tried:
@@ -104,7 +109,7 @@ def _command(bench: Workbench, target: Target, timeout: float) -> Tried:
         notes.append(
             f"{target.name} prints METRIC lines, so those are scored, not its time: {some(metrics)}."
         )
-    return Tried(apart, usage.wall, notes)
+    return Tried(apart, trimming.when_idle(usage.wall), notes)
 
 
 def _metrics(printed: str) -> list[str]:

@@ -101,8 +101,9 @@ def listing(choices: Sequence[Choice]) -> str:
 
 def no_benchmark(project: Project, toolings: list[Tooling]) -> str:
     parts = [
-        "No benchmark of the project's own code was found in the committed files. Name a command that does "
-        "0.2 s or more of typical work: `autoresearch init --run COMMAND`."
+        "No benchmark of the project's own code was found in the committed files. (One that times rival "
+        "libraries or rebuilds the project does not count.) Name a command that does 0.2 s or more of "
+        "typical work: `autoresearch init --run COMMAND`."
     ]
     if folders := projects_in(project):
         parts.append(f"For a project in a folder, run `init` there: {', '.join(folders[:8])}.")

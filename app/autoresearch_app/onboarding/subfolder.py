@@ -11,7 +11,7 @@ from autoresearch_app.onboarding.project import Project, folder_of, literal
 MANIFESTS = """pyproject.toml setup.py requirements.txt package.json go.mod Cargo.toml pom.xml build.gradle
     build.gradle.kts CMakeLists.txt Gemfile *.gemspec *.sln Makefile makefile GNUmakefile justfile Justfile
     Taskfile.yml"""
-NO_PROJECTS = "doc/ docs/ website/ example*/ sample*/ test*/ fixtures/ bench*/ scripts/ tools/"
+NO_PROJECTS = "doc/ docs/ website/ example*/ sample*/ test*/ fixtures/ *bench*/ _*/ scripts/ tools/"
 
 
 def locate(start: Path, *, descend: bool = True) -> Project:

@@ -52,7 +52,8 @@ class SuiteScreening(ABC):
         if spare := [name for name in names if name not in kept and name not in self.faults]:
             self.notes.append(trimming.note(self.target.name, len(kept), spare, f"`{self.KEY}`"))
         target = replace(self.target, entry=self.entry)
-        return Tried(target, self.start_up + sum(self.costs.get(name, 0) for name in kept), self.notes)
+        cost = trimming.when_idle(self.start_up) + sum(self.costs.get(name, 0) for name in kept)
+        return Tried(target, cost, self.notes)
 
     @abstractmethod
     def _collect(self) -> list[str]:
@@ -84,7 +85,7 @@ class SuiteScreening(ABC):
                     [(reply, first)] = sessions.ask("probe")
                     [(_, read)] = sessions.ask("read", force=False, mutates=reply.mutates)
                     call = first.wall
-                    last = {calling: BATCH_SECONDS + preparing + 2 * (call + read.wall)}
+                    last = {calling: BATCH_SECONDS + trimming.when_idle(preparing + 2 * (call + read.wall))}
                     calling, mark = None, time.monotonic()
             self.costs |= last
         except Halt as halt:

@@ -1,5 +1,6 @@
 """Which benchmarks of a suite a night can use, and how to name them in its entry."""
 
+import os
 import re
 import shlex
 from collections.abc import Collection, Iterable, Mapping
@@ -18,6 +19,11 @@ def spread(names: Iterable[str]) -> list[str]:
     for name in sorted(names, key=lambda name: (name.partition("[")[0], len(name), name)):
         files.setdefault(re.split("::| > ", name)[0], {}).setdefault(name.partition("[")[0], []).append(name)
     return _in_turn(_in_turn(functions.values()) for functions in files.values())
+
+
+def when_idle(seconds: float) -> float:
+    """What else runs on the machine during `init` must not decide what a night measures."""
+    return seconds / max(1.0, os.getloadavg()[0] / (os.cpu_count() or 1))
 
 
 def affordable(costs: Mapping[str, float], seconds: float) -> list[str]:

@@ -17,6 +17,7 @@ SHELL = {"Makefile": "test:\n\tsh src/core.sh | grep 6\n", "src/core.sh": "echo 
 SUITE = {
     "pyproject.toml": "",
     "words/__init__.py": "def total(numbers): return sum(numbers)",
+    "tasks/__init__.py": "import words",
     "release.py": "print('no part of the product')",
     "tests/test_words.py": "from words import total\ndef test_total(): assert total([1, 2]) == 3",
     "tests/test_absent.py": "import pytest\npytest.importorskip('absent')\ndef test_it(benchmark): ...",
@@ -54,7 +55,7 @@ def own_python(monkeypatch):
 
 def test_a_suite_in_a_subfolder_is_trimmed_and_loses_what_fails_or_hangs(owner_of, own_python, monkeypatch):
     monkeypatch.setattr(trimming, "MOST_BENCHMARKS", 3)
-    monkeypatch.setattr(suite_screening, "STEP_SECONDS", 1)
+    monkeypatch.setattr(suite_screening, "STEP_SECONDS", 2)
     owner = owner_of({f"libs/words/{path}": text for path, text in SUITE.items()} | {"README.md": ""})
     config = prove(owner, "--commit")
     assert (list(config.scope), list(config.waive)) == (["/libs/words/words/**"], [])
