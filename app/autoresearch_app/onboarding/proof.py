@@ -21,7 +21,7 @@ from autoresearch_app.onboarding.packages import missing_packages
 from autoresearch_app.onboarding.preview import Preview
 from autoresearch_app.onboarding.project import Project, literal
 from autoresearch_app.onboarding.proposal import Proposal, Wishes, propose
-from autoresearch_app.onboarding.screening import screen, screen_tests
+from autoresearch_app.onboarding.screening import run_tests, screen, screen_tests
 from autoresearch_app.onboarding.selection import Choice
 from autoresearch_app.onboarding.tooling import Target, Tooling
 from autoresearch_app.onboarding.trimming import ROUND_SECONDS
@@ -183,7 +183,12 @@ class Prover:
                 self.project, workspace, workspace.build("project", {}), self.progress, check_log
             )
             screen_tests(bench)
-            return self._working(bench, group)
+            choices = self._working(bench, group)
+        if "pytest" in ((proposal := self._propose(choices)).config.test or ""):
+            self.progress("Running the tests")
+            with self._workspace(proposal) as workspace:
+                run_tests(workspace, check_log)
+        return choices
 
     def _working(self, bench: Workbench, group: list[Choice]) -> list[Choice]:
         targets = {target.name: target for _, target in group}

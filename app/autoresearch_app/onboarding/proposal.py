@@ -1,5 +1,6 @@
 """From the chosen targets and the owner's wishes to a config."""
 
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -105,6 +106,10 @@ def _wished_commands(toolings: list[Tooling], choices: list[Choice], wishes: Wis
         keys |= {"test": wishes.test and activate + wishes.test, "junit": None}
     elif not keys["test"] and (tester := next((each for each in toolings if each.test), None)):
         keys = commands([*choices, (replace(tester, build=None), choices[0][1])])
+    hanging = dict.fromkeys(name for _, target in choices for name in target.hanging)
+    if keys["test"] and not wishes.test:
+        options = "".join(f" --deselect {shlex.quote(name)}" for name in hanging)
+        keys["test"] = keys["test"].replace(" -m pytest", f" -m pytest{options}")
     keys["setup"] = chain(keys["setup"], *(activate + step for step in wishes.setup))
     if wishes.build:
         keys["build"] = chain(activate + wishes.build, *(target.build for _, target in choices))

@@ -3,15 +3,18 @@
 import re
 import shlex
 import time
+from collections.abc import Callable
 from dataclasses import replace
 
 from autoresearch_action.checks import some
 from autoresearch_action.formats import FormatError, plain
 from autoresearch_action.measure.driver import Turn
+from autoresearch_action.testing.suite import anchor_report
 from autoresearch_action.verdict import Halt
 from autoresearch_action.workspace.launch import Launch
 from autoresearch_action.workspace.layers import Draft
 from autoresearch_action.workspace.leftovers import is_bytecode, is_compiled
+from autoresearch_action.workspace.site import Workspace
 from autoresearch_app.onboarding import trimming
 from autoresearch_app.onboarding.suite_screening import (
     SEARCH_SECONDS,
@@ -41,6 +44,16 @@ def screen_tests(bench: Workbench) -> None:
                 bench.check_log(bench.output(draft, config.test, PLAN_SECONDS, PYTEST_ADDOPTS=options))
             if time.monotonic() - began > QUICK_COLLECTION:
                 break
+
+
+def run_tests(workspace: Workspace, check_log: Callable[[str], None]) -> None:
+    """Finds the modules that tests import as they run. Experiment 0 reuses the report."""
+    try:
+        absent = anchor_report(workspace).missing_modules
+    except Halt as halt:
+        check_log(halt.verdict.log)
+        raise
+    check_log("".join(f"No module named '{name}'\n" for name in absent))
 
 
 def screen(bench: Workbench, target: Target, seconds: float, timeout: float) -> Tried:

@@ -22,6 +22,7 @@ class Target:
     entry: dict[str, Any]
     setup: str | None = None  # besides the tooling's
     build: str | None = None
+    hanging: tuple[str, ...] = ()  # benchmarks that would hang the tests too
 
 
 @dataclass(frozen=True)
