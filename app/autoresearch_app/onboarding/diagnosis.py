@@ -30,6 +30,9 @@ CURES = {
     r"^`setup`": "Correct `setup`: `init --no-run` writes the config untried, for you to edit.",
     r"^The \w+'s build": "Give another with --build COMMAND, or install what it needs with --setup COMMAND.",
     r"^The \w+'s tests": "Name a command that passes with --test COMMAND.",
+    r"benchmark .* ran past the `timeout`": (
+        "It hangs, or is too slow for a night. Give a command of 0.2 s to a few seconds with --run COMMAND."
+    ),
     r"benchmark": "Choose another benchmark with --target NAME, or give a command with --run COMMAND.",
 }
 

@@ -83,15 +83,15 @@ def test_a_javascript_suite_is_screened_and_the_files_are_formatted(owner_of, mo
         "bench.js": """
             const { total } = require(".");
             const bench = new (require("tinybench").Bench)();
-            bench.add("throws", () => { total(0); });
+            bench.add("empty", () => { total(0); });
             for (let n = 100; n < 110; n++) bench.add(`size ${n}`, () => total(n));
             bench.run();
         """,
     }
     owner = owner_of(files)
     config = prove(owner, "--setup", "install -D tools/formatter node_modules/.bin/prettier")
-    assert re.search(r"Left out `throws`.*TypeError", owner.out)
-    assert "throws" in config.benchmarks[0].leave_out
+    assert re.search(r"Left out `empty`.*TypeError", owner.out)
+    assert "empty" in config.benchmarks[0].leave_out
     assert 8 <= len(config.benchmarks[0].leave_out) <= 10
     assert (owner.repo.path / PATHS[1]).read_text().endswith("# laid out\n")
     assert "Obey" not in (owner.repo.path / "program.md").read_text()
