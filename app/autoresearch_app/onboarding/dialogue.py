@@ -201,7 +201,9 @@ def _finish(
             )
         terminal.say("Committed them. Next:\n")
     else:
-        terminal.say(f"Next:\n\n    git add {printable(shlex.join(paths))}\n    git commit -m '{subject}'")
+        steps = [f"cd {shlex.quote(str(checkout.root))}"] * (not checkout.root.samefile("."))
+        steps += [f"git add {shlex.join(paths)}", f"git commit -m '{subject}'"]
+        terminal.say("Next:\n" + "".join(f"\n    {printable(step)}" for step in steps))
 
 
 def _ask_for_targets(project: Project, toolings: list[Tooling]) -> list[Choice]:

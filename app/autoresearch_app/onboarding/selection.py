@@ -19,7 +19,7 @@ from autoresearch_app.onboarding.tooling import Kind, Target, Tooling
 Choice = tuple[Tooling, Target]
 
 GROUP_SIZE = 4
-DOUBTFUL = re.compile(r"compar|compet|rival|example|(?<![a-z])(vs|versus|cmp)(?![a-z])")
+COMPARING = re.compile(r"compar|compet|rival|(?<![a-z])(vs|versus|cmp)(?![a-z])")
 # By the endings of a language's files: where a benchmark goes, and how it looks.
 EXAMPLES = {
     "py": ("In tests/test_bench.py", "def test_parse(benchmark):\n    benchmark(parse, SAMPLE)"),
@@ -80,15 +80,19 @@ def benchmarks(toolings: list[Tooling]) -> list[Choice]:
 
 def sensible(project: Project, toolings: list[Tooling]) -> list[list[Choice]]:
     """Sets of benchmarks, the best first. Each of the others is for when those before it do not work."""
-    found = benchmarks(toolings)
+    found = [choice for choice in benchmarks(toolings) if not _times_rivals(choice[1])]
     if not found:
         raise UserError(no_benchmark(project, toolings), "nothing_to_measure")
 
     def rank(choice: Choice) -> tuple[bool, bool, bool, int]:
         tooling, target = choice
         task = any(tooling.name == runner.name for runner in RUNNERS)
-        timed_whole = "run" in target.entry and "format" not in target.entry
-        return _is_doubtful(project, target), task, timed_whole, -len(project.files(*tooling.sources))
+        return (
+            _is_doubtful(project, target),
+            task,
+            _is_timed_whole(target),
+            -len(project.files(*tooling.sources)),
+        )
 
     found.sort(key=lambda choice: choice[1].name.count("/"))
     groups = [list(group) for _, group in groupby(sorted(found, key=rank), rank)]
@@ -118,8 +122,18 @@ def no_benchmark(project: Project, toolings: list[Tooling]) -> str:
     return "\n\n".join(parts)
 
 
+def _is_timed_whole(target: Target) -> bool:
+    return "run" in target.entry and "format" not in target.entry
+
+
+def _times_rivals(target: Target) -> bool:
+    """In a command that is timed whole, their part cannot be left out."""
+    return _is_timed_whole(target) and bool(COMPARING.search(target.name.lower()))
+
+
 def _is_doubtful(project: Project, target: Target) -> bool:
     """Whether it may time other libraries. A Go module is split off to keep them out of the main one."""
     place = PurePosixPath(target.name.partition(":")[2])
     apart = project.first(*(f"{folder}/go.mod" for folder in place.parents if folder.name))
-    return bool(apart or target.entry.get("leave_out") or DOUBTFUL.search(target.name.lower()))
+    name = target.name.lower()
+    return bool(apart or target.entry.get("leave_out") or "example" in name or COMPARING.search(name))

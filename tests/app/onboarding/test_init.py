@@ -60,6 +60,7 @@ def test_a_task_borrows_the_setup_and_tests_of_the_language(owner_of):
         ({"setup.py": "", "core.py": ""}, ["--yes"], "def test_parse(benchmark)"),
         ({"Gemfile": "", "lib/core.rb": ""}, ["--yes"], "Benchmark.ips"),
         ({"core.sh": ""}, ["--yes", "--run", "sh core.sh"], "--waive tests"),
+        ({"Makefile": "bench-compare:\n\tx\n", "core.c": ""}, ["--yes"], "--target make:bench-compare"),
         (GO, ["--yes", "--waive", "all"], "--waive takes one of"),
         (GO, ["--yes", "--metric", "size"], "--metric goes with --run"),
         ({name: text for name, text in GO.items() if name != "core.go"}, ["--yes"], "Nothing is left"),
@@ -119,8 +120,9 @@ def test_on_a_terminal_it_asks(owner_of, monkeypatch, answers, code):
 
 def test_the_instructions_name_only_commands_and_options_that_exist(owner_of):
     owner = owner_of(GO)
-    owner.init()
+    config = owner.init()
     program, commands = (owner.repo.path / "program.md").read_text(), typer.main.get_command(app).commands
+    assert f"they are {config.min_effect_pct:g}% and {config.max_regress_pct:g}%" in program
     uses = re.findall(r"`autoresearch (\w+)([^`]*)`", program)
     assert {"start", "submit", "status"} <= {name for name, _ in uses}
     for name, rest in uses:

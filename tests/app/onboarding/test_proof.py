@@ -97,6 +97,21 @@ def test_a_javascript_suite_is_screened_and_the_files_are_formatted(owner_of, mo
     assert "Obey" not in (owner.repo.path / "program.md").read_text()
 
 
+@pytest.mark.needs_go
+def test_a_go_benchmark_that_fails_is_left_out(owner_of):
+    tests = """
+        package words
+        import "testing"
+        func TestTotal(t *testing.T) { if Total(4) != 6 { t.Fail() } }
+        func BenchmarkTotal(b *testing.B) { for i := 0; i < b.N; i++ { Total(1000) } }
+        func BenchmarkTotalPanics(b *testing.B) { panic("no such corpus") }
+    """
+    code = "package words\nfunc Total(n int) (sum int) { for i := 0; i < n; i++ { sum += i }; return }"
+    owner = owner_of({"go.mod": "module words", "core.go": code, "core_test.go": tests})
+    assert "-test.bench '^(BenchmarkTotal)$'" in prove(owner).benchmarks[0].run
+    assert re.search("Left out `BenchmarkTotalPanics`.*no such corpus", owner.out)
+
+
 def test_metric_lines_are_recognised_and_an_unclear_direction_names_the_option(owner_of):
     script = "echo METRIC throughput=$(sh src/core.sh); echo METRIC size=3"
     owner, run = owner_of(SHELL | {"bench.sh": script}), ("--run", "sh bench.sh")
