@@ -147,6 +147,19 @@ def test_work_that_a_plain_loop_would_miss_is_timed(tmp_path, call):
     assert_kept(judge(project_with(tmp_path, script), FAST), ["sum"])
 
 
+@pytest.mark.parametrize(
+    "call", ["for (const each of lists) (0, total)(each)", "for (const sum of sums) sum(numbers)"]
+)
+def test_results_are_compared_in_a_loop(tmp_path, call):
+    script = ONE.replace("total(numbers)", call).replace(
+        "await", "const lists = [numbers], sums = [total]; await"
+    )
+    verdict = judge(
+        project_with(tmp_path, script), {"src/code.cjs": (CODE % 40).replace("return sum", "return 0")}
+    )
+    assert outcome(verdict) == "FAIL output_changed", verdict.message
+
+
 def test_of_an_endless_iterator_the_start_is_compared(tmp_path):
     counting = "exports.total = function* () { for (let n = 0; ; n++) yield n === 900 ? %d : n; };"
     script = ONE.replace(", later, drain", "")

@@ -7,7 +7,7 @@ const HANDOVER = "autoresearch:handover";
 const NAME = String.raw`[\p{ID_Start}$_][\p{ID_Continue}$]*`;
 // `a`, `a.b.c`, and whether that is called, also in the form `(0, a.b)(…)` that compilers write.
 const USE = new RegExp(
-  String.raw`(?<![\p{ID_Continue}$]|[^.]\.)(new\s+)?(\(0,\s*)?(${NAME}(?:\s*\??\.${NAME})*)(\)?\s*\()?`,
+  String.raw`(?<![\p{ID_Continue}$]|[^.]\.)(new\s+|of\s+)?(\(0,\s*)?(${NAME}(?:\s*\??\.${NAME})*)(?=(\)?\s*\(|))`,
   "gu",
 );
 
@@ -53,9 +53,10 @@ function internals(value) {
 const sourceOf = (fn) => Function.prototype.toString.call(fn);
 
 function usesIn(source) {
-  return Array.from(source.matchAll(USE), ([, constructed, bracketed, chain, after]) => ({
+  return Array.from(source.matchAll(USE), ([, keyword = "", bracketed, chain, after]) => ({
     path: chain.split(/\s*\??\./),
-    called: !constructed && Boolean(after) && after.startsWith(")") === Boolean(bracketed),
+    looped: keyword.startsWith("of") && !after.trim().startsWith("("),
+    called: !keyword.startsWith("new") && Boolean(after) && after.startsWith(")") === Boolean(bracketed),
   }));
 }
 
@@ -93,6 +94,9 @@ function reachedBy(fn) {
  */
 function watched(value, owner, uses, depth, note) {
   if (value === null || (typeof value !== "object" && typeof value !== "function")) return value;
+  if (Array.isArray(value) && uses.every((use) => use.looped) && value.every((item) => typeof item === "function")) {
+    return value.map((item) => (...values) => note(item, undefined, values));
+  }
   const ending = uses.filter(({ path }) => path.length === depth);
   if (ending.some((use) => !use.called) || !uses.some((use) => use.called)) return value;
   if (ending.length === uses.length) return (...values) => note(value, owner, values);
