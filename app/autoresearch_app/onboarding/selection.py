@@ -11,6 +11,7 @@ from typing import Any
 
 from autoresearch_action.source import extension
 from autoresearch_app.errors import UserError
+from autoresearch_app.onboarding.ecosystems import discover
 from autoresearch_app.onboarding.ecosystems.tasks import ANY_SOURCE, RUNNERS
 from autoresearch_app.onboarding.project import Project
 from autoresearch_app.onboarding.subfolder import projects_in
@@ -19,6 +20,7 @@ from autoresearch_app.onboarding.tooling import Kind, Target, Tooling
 Choice = tuple[Tooling, Target]
 
 GROUP_SIZE = 4
+FOLDERS_SEARCHED = 30
 COMPARING = re.compile(r"compar|compet|rival|(?<![a-z])(vs|versus|cmp)(?![a-z])")
 # By the endings of a language's files: where a benchmark goes, and how it looks.
 EXAMPLES = {
@@ -109,7 +111,10 @@ def no_benchmark(project: Project, toolings: list[Tooling]) -> str:
         "libraries or rebuilds the project does not count.) Name a command that does 0.2 s or more of "
         "typical work: `autoresearch init --run COMMAND`."
     ]
-    if folders := projects_in(project):
+    folders = projects_in(project)
+    if toolings:  # then a folder with a manifest may be no more than a tool of this project
+        folders = [each for each in folders[:FOLDERS_SEARCHED] if benchmarks(discover(project.within(each)))]
+    if folders:
         parts.append(f"For a project in a folder, run `init` there: {', '.join(folders[:8])}.")
     counts = Counter(map(extension, project.blobs))
     sizes = {endings: sum(counts[ending] for ending in endings.split()) for endings in EXAMPLES}

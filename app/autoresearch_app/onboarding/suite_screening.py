@@ -72,7 +72,7 @@ class SuiteScreening(ABC):
         """A failure between two benchmarks may be either's, so only one that is alone is blamed for it."""
         if not names or self._late():
             return
-        driver = self.bench.driver(self.target, STEP_SECONDS + 2 * self.start_up, **self.entry)
+        driver = self.bench.driver(self.target, round(STEP_SECONDS + 2 * self.start_up), **self.entry)
         last: dict[str, float] = {}  # the benchmark whose test has yet to end, with its cost
         calling, call = None, self.start_up
         try:

@@ -145,3 +145,10 @@ def test_a_projects_linters_are_told_to_pass_over_the_files(owner_of):
     owner = owner_of(MAKE | {".yamllint.yml": "", ".markdownlint.json": "{}"})
     owner.init()
     assert all("lint" in (owner.repo.path / path).read_text().splitlines()[0] for path in PATHS)
+
+
+def test_only_a_folder_with_benchmarks_is_suggested(owner_of):
+    inner = {f"engine/{path}": text for path, text in GO.items()}
+    owner = owner_of({"setup.py": "", "core.py": "", "fuzzer/requirements.txt": ""} | inner)
+    assert owner("init", "--yes") == 4
+    assert "run `init` there: engine." in owner.err
