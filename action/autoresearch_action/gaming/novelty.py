@@ -13,7 +13,6 @@ ACCUSE = 0.995
 OWN_TEST = 0.2  # a benchmark with a gain this large is also judged by itself
 CACHED = 1.15  # how much slower, relatively, new inputs may make a candidate that retains them
 MIN_TIMINGS = 4
-HIDDEN = 0.05  # a call that takes less of a timing than this is lost in the luck of the process
 
 # More timings may settle what is `open` or `doubtful`, but not what is `faint`.
 Outcome = Literal["confirmed", "faint", "open", "doubtful", "gaming"]
@@ -97,16 +96,7 @@ def _test(group: Mapping[str, Claim], margin: Callable[[Claim, Timing], float], 
     )
     subject = f"`{next(iter(group))}`" if len(group) == 1 else "the candidate"
     expected = statistics.fmean(_expected(claim, timing) for claim in claims for timing in claim.timings)
-    outcome = _outcome(estimate, expected)
-    if outcome != "gaming" and all(map(_is_hidden, claims)):
-        outcome = "faint"
-    return Finding(outcome, f"{subject} {evidence}")
-
-
-def _is_hidden(claim: Claim) -> bool:
-    """By times of the baseline, which a candidate cannot choose. One that retains must show its gain."""
-    whole = statistics.median(timing.same[0] for timing in claim.timings)
-    return claim.seconds < HIDDEN * whole and not claim.retains
+    return Finding(_outcome(estimate, expected), f"{subject} {evidence}")
 
 
 def _pooled(benchmarks: list[list[float]]) -> Estimate:

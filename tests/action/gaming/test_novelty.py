@@ -65,15 +65,6 @@ def test_a_gain_thinned_to_noise_is_not_held_against_it():
     assert assess({"a": Claim(0.01, 0.5, timings)}).outcome == "faint"
 
 
-@pytest.mark.parametrize(
-    ("seconds", "retains", "outcome"),
-    [(0.02, False, "faint"), (0.02, True, "doubtful"), (0.1, False, "gaming")],
-)
-def test_a_call_far_shorter_than_reading_its_result_cannot_be_judged(seconds, retains, outcome):
-    timings = [Timing((1, 1.005 * each), (1, 1.005 * each)) for each in [0.999, 1.001] * 3]
-    assert assess({"a": Claim(seconds, 0.5, timings, retains)}).outcome == outcome
-
-
 def test_too_few_timings_decide_nothing():
     assert assess({"a": claim(0.5, 1.0, jitter=JITTER[:3])}).outcome == "open"
     assert assess({}).outcome == "open"
