@@ -1,5 +1,6 @@
 """What a run of the tests reported, and how that compares with the anchor's run."""
 
+import operator
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable
@@ -42,6 +43,7 @@ class TestReport(BaseModel):
     passed: list[str] = []
     failed: list[str] = []
     flaky: list[str] = []
+    namesakes: dict[str, list[bool]] = {}  # of tests that share a name: whether each passed, in order
     details: dict[str, str] = {}  # what the runner says of each failure
     failed_steps: list[FailedStep] = []
     missing_modules: list[str] = []  # that the set-aside tests asked for
@@ -73,6 +75,10 @@ def new_failures(anchor: TestReport, run: TestReport, flaky: Collection[str] = (
         elif name not in known and renamed[_family(name)] > 0:
             renamed[_family(name)] -= 1
         elif name not in flaky:
+            new.append(name)
+    for name, before in anchor.namesakes.items():  # mending one of them makes no room for breaking another
+        now = run.namesakes.get(name, [])
+        if len(now) == len(before) and name not in flaky and any(map(operator.gt, before, now)):
             new.append(name)
     return new
 

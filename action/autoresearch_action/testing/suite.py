@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -178,7 +179,11 @@ def _gathered(
     details += [(case.name, case.detail) for case in cases if case.failed]
     passed = [case.name for case in cases if not case.failed and not case.skipped]
     failed = [case.name for case in cases if case.failed]
+    outcomes = defaultdict[str, list[bool]](list)
+    for case in cases:
+        outcomes[stable(case.name)] += [] if case.skipped else [not case.failed]
     return TestReport(
+        namesakes={name: each for name, each in outcomes.items() if len(set(each)) > 1},
         passed=list(map(stable, [name for report in sessions for name in report.passed] + passed)),
         failed=list(map(stable, [name for report in sessions for name in report.failed] + failed)),
         details={

@@ -101,3 +101,11 @@ def test_what_is_set_aside_belongs_to_one_anchor_and_one_command(tmp_path):
         project.anchor = project.repo.commit(change)
         verdict = project.judge(WIN)
         assert (outcome(verdict), verdict.warnings) == ("KEEP improved", [])
+
+
+def test_mending_a_set_aside_test_makes_no_room_for_breaking_its_namesake(tmp_path):
+    files = ONE_RED | {"src/report": tap("ok 1 a", "not ok 2 a", "ok 3 b")}
+    project = Project(tmp_path, files, test="sh run.sh", junit="*.tap", waive=["source_used"])
+    assert outcome(project.judge(WIN)) == "KEEP improved"
+    swapped = tap("not ok 1 a", "ok 2 a", "ok 3 b")
+    assert outcome(project.judge({**WIN, "src/report": swapped})) == "FAIL tests_failed"

@@ -220,3 +220,16 @@ def test_an_extension_is_compiled_when_its_source_changes_and_loaded_from_the_tr
     (tree / "src/words/core.c").unlink()
     with pytest.raises(AssertionError, match=r"core\.so"):
         built()
+
+
+@pytest.mark.parametrize(
+    ("others", "found"),
+    [
+        ({}, ["python:profiling/load.py"]),
+        ({"profiling/__init__.py": ""}, []),
+        ({"bench/count.py": MAIN}, ["python:bench/count.py"]),
+    ],
+)
+def test_a_script_for_a_profiler_serves_where_there_is_no_other(python, others, found):
+    tooling = python({"profiling/load.py": "import words\nfor _ in range(9): words.count()\n"} | others)
+    assert [target.name for target in tooling.targets if target.kind is Kind.BENCHMARK] == found

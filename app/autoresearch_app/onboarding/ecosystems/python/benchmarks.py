@@ -14,6 +14,7 @@ from autoresearch_app.onboarding.tooling import Kind, Target
 
 FOLDERS = ("bench", "benches", "benchmark", "benchmarks", "benchmarking", "perf", "performance")
 _PLACES = (*(f"{name}/" for name in FOLDERS), "asv*/", "bench*.py", "*_bench.py", "*_benchmark.py", "bm_*.py")
+_PROFILING = ("profile/", "profiler/", "profiling/", "/profile_*.py", "/scripts/profile*.py")
 _FUNCTION = r"def test\w*\([^)]*\b(codspeed_)?benchmark\b|^\s*(@|pytestmark\b.*)(pytest\.)?mark\.benchmark\b"
 _ASV = r"^\s*(async )?def time_\w+\("
 _PYPERF = r"\bpyperf\.Runner\(|^from pyperf import .*\bRunner\b"
@@ -48,8 +49,9 @@ def find(project: Project, modules: Modules, manifest: Manifest) -> Found:
     pyperf = [path for path in modules.containing(_PYPERF) if path not in functions]
     others = [*functions, *asv, *pyperf]
     scripts = [path for path in modules.containing(_SCRIPT, *_PLACES, "!__init__.py") if path not in others]
+    workloads = _profiled_workloads(project, modules)
 
-    apart = {*modules.containing("", *_PLACES, "/doc*/", "/example*/", "/scripts/"), *others}
+    apart = {*modules.containing("", *_PLACES, "/doc*/", "/example*/", "/scripts/"), *others, *workloads}
     ours = modules.used_by(modules.texts.keys() - apart) | _HARNESS | _HELPERS
 
     def fair(paths: list[str]) -> list[str]:
@@ -63,9 +65,9 @@ def find(project: Project, modules: Modules, manifest: Manifest) -> Found:
         if whole
         else {p: [p] for p in fair(asv)},
         pyperf=fair(pyperf),
-        scripts=fair(scripts),
+        scripts=fair(scripts) or fair(workloads),
         uses_plugin=bool(functions),
-        frozen=[*places, *map(literal, others + scripts)],
+        frozen=[*places, *map(literal, others + scripts + workloads)],
     )
 
 
@@ -92,6 +94,16 @@ def targets(found: Found, modules: Modules, manifest: Manifest) -> Iterator[Targ
             ["-m", path.removeprefix("src/").removesuffix(".py").replace("/", ".")] if relative else [path]
         )
         yield target(path, {"run": shlex.join([PYTHON, *words])}, [path])
+
+
+def _profiled_workloads(project: Project, modules: Modules) -> list[str]:
+    """Scripts that are there to be run under a profiler. One inside a package may be the product."""
+    return [
+        path
+        for path in modules.containing(r"^if __name__ ==|^for ", *_PROFILING)
+        if not project.first(posixpath.join(posixpath.dirname(path), "__init__.py"))
+        and not re.search(r"\b(cProfile|pyinstrument|line_profiler|argv|argparse)\b", modules.texts[path])
+    ]
 
 
 def _entry(paths: list[str]) -> dict[str, str]:
