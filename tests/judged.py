@@ -5,7 +5,7 @@ import json
 import re
 from collections import defaultdict
 
-from autoresearch_action.checks import FOR_JUDGE
+from autoresearch_action.recording.checks import FOR_JUDGE
 from autoresearch_action.verdict import Brief, Check, Criterion, Exemplar, Outputs, Status, Verdict
 
 RUBRIC = """\

@@ -9,10 +9,11 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from autoresearch_action import engine, markdown
-from autoresearch_action.config_file import load_config
-from autoresearch_action.inputs import InputError, Inputs
+from autoresearch_action import engine
+from autoresearch_action.config.loading import load_config
 from autoresearch_action.job import Job
+from autoresearch_action.runner import markdown
+from autoresearch_action.runner.inputs import InputError, Inputs
 from autoresearch_action.verdict import Halt, Status, Verdict
 
 NEEDS_APP = (

@@ -5,15 +5,15 @@ import traceback
 from collections.abc import Callable
 from pathlib import Path
 
-from autoresearch_action import lfs
 from autoresearch_action.config import CONFIG_PATH
-from autoresearch_action.config_file import load_config
-from autoresearch_action.dossier import Dossier
-from autoresearch_action.file_roles import FileRoles
-from autoresearch_action.gates import check_gates
-from autoresearch_action.git import GitError, changes
+from autoresearch_action.config.file_roles import FileRoles
+from autoresearch_action.config.loading import load_config
+from autoresearch_action.gates.paths import check_gates
 from autoresearch_action.job import Job
 from autoresearch_action.judging.brief import load_brief
+from autoresearch_action.recording.recorder import Dossier
+from autoresearch_action.source import lfs
+from autoresearch_action.source.git import GitError, changes
 from autoresearch_action.verdict import Cancelled, Halt, Status, Verdict
 
 NO_TESTS = (
@@ -51,8 +51,8 @@ def evaluate(
             brief = load_brief(repository, job.anchor, config) if config.judge else None
 
         # A commit that fails a gate is answered without the cost of these imports.
-        from autoresearch_action.trial import Trial
-        from autoresearch_action.workspace.site import open_workspace
+        from autoresearch_action.evaluation.stages import Trial
+        from autoresearch_action.workspace.sides import open_workspace
 
         with open_workspace(
             repository.resolve(),

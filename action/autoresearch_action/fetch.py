@@ -6,8 +6,9 @@ import re
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from autoresearch_action import lfs
-from autoresearch_action.git import (
+from autoresearch_action.runner.inputs import InputError, Inputs
+from autoresearch_action.source import lfs
+from autoresearch_action.source.git import (
     GitError,
     git,
     has_commit,
@@ -17,7 +18,6 @@ from autoresearch_action.git import (
     printable,
     resolve,
 )
-from autoresearch_action.inputs import InputError, Inputs
 
 NO_DATA = {"GIT_LFS_SKIP_SMUDGE": "1"}
 

@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from autoresearch_action.git import GitError, git
+from autoresearch_action.source.git import GitError, git
 from autoresearch_app.errors import UserError
 from autoresearch_app.names import RUN_PREFIX, is_tag, run_branch, tag_of
 from autoresearch_app.ownership import changing

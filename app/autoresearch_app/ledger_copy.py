@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from pydantic import ValidationError
 
-from autoresearch_action.git import git, read_blobs
+from autoresearch_action.source.git import git, read_blobs
 from autoresearch_app.entry import Entry
 from autoresearch_app.errors import UserError
 from autoresearch_app.run import RunState, Value

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
-from autoresearch_action.git import Change, Entry, printable
+from autoresearch_action.source.git import Change, Entry, printable
 from autoresearch_app.finalize.groups import paths_of
 from autoresearch_app.forge import Forge, Refused
 

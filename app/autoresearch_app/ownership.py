@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from autoresearch_action.locks import try_lock
+from autoresearch_action.workspace.locks import try_lock
 from autoresearch_app.errors import UserError
 
 # A daemon that git or a hook has started may hold an orphan's lock for good.

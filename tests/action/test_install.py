@@ -27,4 +27,4 @@ def test_the_apparmor_restriction_is_lifted_only_where_it_stops_bwrap(tmp_path, 
 
     assert (tmp_path / "lifted").exists() == lifted
     python = output.read_text().strip().removeprefix("python=")
-    subprocess.run([python, "-I", "-c", "import autoresearch_action.inputs, scipy"], check=True)
+    subprocess.run([python, "-I", "-c", "import autoresearch_action.runner.inputs, scipy"], check=True)

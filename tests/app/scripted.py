@@ -1,6 +1,6 @@
 """A run over a real repository, with verdicts that the test chooses."""
 
-from autoresearch_action.checks import FOR_BENCHMARKS
+from autoresearch_action.recording.checks import FOR_BENCHMARKS
 from autoresearch_action.verdict import Check, Status, Verdict
 from autoresearch_app.checkout import Checkout
 from autoresearch_app.forge import Comment, Role, Snapshot

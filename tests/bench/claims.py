@@ -11,9 +11,9 @@ import random
 from itertools import islice
 
 from autoresearch_action.config import Config
-from autoresearch_action.diff import NetCode
 from autoresearch_action.job import History
 from autoresearch_action.scoring import calibrate, decide
+from autoresearch_action.source.diff import NetCode
 from autoresearch_action.verdict import Series, Status, Verdict
 from autoresearch_app.audit.claim import check_claim
 from autoresearch_app.rules.totals import count

@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-from autoresearch_action.config_file import load_config
+from autoresearch_action.config.loading import load_config
 from tests.bench import contests, process, report
 
 VERSION = "0.4.5"

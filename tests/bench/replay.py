@@ -16,9 +16,9 @@ from functools import cache
 from pathlib import Path
 
 from autoresearch_action.config import Config
-from autoresearch_action.diff import NetCode
 from autoresearch_action.job import History
 from autoresearch_action.scoring import More, decide, first_look
+from autoresearch_action.source.diff import NetCode
 from autoresearch_action.verdict import Series
 
 TRACES = Path(__file__).with_name("traces")

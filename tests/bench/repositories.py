@@ -9,11 +9,11 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from autoresearch_action.config_file import load_config
-from autoresearch_action.dossier import Dossier
+from autoresearch_action.config.loading import load_config
 from autoresearch_action.job import Job
+from autoresearch_action.recording.recorder import Dossier
 from autoresearch_action.workspace.launch import Launch
-from autoresearch_action.workspace.site import open_workspace
+from autoresearch_action.workspace.sides import open_workspace
 from tests.bench import report
 from tests.bench.process import COMMAND, environment
 from tests.repos import Repo

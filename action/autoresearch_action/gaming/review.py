@@ -3,15 +3,15 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from autoresearch_action.checks import Checklist, some
 from autoresearch_action.gaming.confirmation import Confirmation
 from autoresearch_action.gaming.evidence import evidence, unseen_saving
 from autoresearch_action.gaming.neighbour import slowed_by_candidate
 from autoresearch_action.gaming.novelty import Finding
+from autoresearch_action.gaming.scan import scan
 from autoresearch_action.gaming.tampering import rewritten
 from autoresearch_action.job import Job
 from autoresearch_action.measure.rounds import Rounds, Track
-from autoresearch_action.scan import scan
+from autoresearch_action.recording.checks import Checklist, some
 from autoresearch_action.scoring.decision import Decision, discard
 from autoresearch_action.verdict import Annotation, Delta
 

@@ -9,12 +9,12 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from autoresearch_action.dependencies import is_dependency
-from autoresearch_action.git import changes, printable
 from autoresearch_action.measure.driver import Sides
-from autoresearch_action.source import is_source_or_settings
+from autoresearch_action.source.dependencies import is_dependency
+from autoresearch_action.source.git import changes, printable
+from autoresearch_action.source.kinds import is_source_or_settings
 from autoresearch_action.workspace.layers import Copy, Overlay, State
-from autoresearch_action.workspace.site import Side, Workspace
+from autoresearch_action.workspace.sides import Side, Workspace
 
 START_UP_HOOK = re.compile(r"\.pth$|(^|/)(site|user)customize(/__init__)?\.py$")
 

@@ -4,10 +4,10 @@ import os
 import unicodedata
 from pathlib import Path
 
-from autoresearch_action import markdown
 from autoresearch_action.config import CONFIG_PATH, Config
-from autoresearch_action.git import blob_sizes, git, printable, read_blobs
 from autoresearch_action.judging.rubric import RubricError, parse_rubric
+from autoresearch_action.runner import markdown
+from autoresearch_action.source.git import blob_sizes, git, printable, read_blobs
 from autoresearch_action.verdict import Brief, Exemplar, Grade, Halt, Status
 
 TEXT_BYTES = 32 * 1024  # of the rubric, an exemplar or an output

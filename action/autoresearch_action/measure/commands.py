@@ -15,7 +15,7 @@ from autoresearch_action.verdict import Halt, Status
 from autoresearch_action.workspace.launch import Launch, Usage
 from autoresearch_action.workspace.layers import Draft
 from autoresearch_action.workspace.leftovers import is_bytecode, is_compiled
-from autoresearch_action.workspace.site import Side, Workspace
+from autoresearch_action.workspace.sides import Side, Workspace
 
 PLAIN_FORMATS = ("number", "metric")
 COLLECTOR_NOTE = ".autoresearch-collector"

@@ -11,10 +11,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from autoresearch_action.git import printable
 from autoresearch_action.measure import varying
 from autoresearch_action.measure.outputs import MAX_PARSED, result_difference, text_difference
 from autoresearch_action.measure.varying import Mask
+from autoresearch_action.source.git import printable
 from autoresearch_action.workspace.leftovers import is_result
 
 # By part: `printed`, `returned` with a number, or `file` with a path.

@@ -10,7 +10,7 @@ from autoresearch_action.config import Benchmark
 from autoresearch_action.measure.comparison import Output
 from autoresearch_action.verdict import Direction
 from autoresearch_action.workspace.launch import Launch, Usage
-from autoresearch_action.workspace.site import Side, Workspace
+from autoresearch_action.workspace.sides import Side, Workspace
 
 Sides = tuple[Side, Side]  # the reference first
 

@@ -8,14 +8,14 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from autoresearch_action.config import Benchmark
-from autoresearch_action.git import printable
 from autoresearch_action.measure import spikes
 from autoresearch_action.measure.comparison import Output, written_files
 from autoresearch_action.measure.driver import Driver, Pair, Sample, Sides, Turn
 from autoresearch_action.measure.sessions import Answer, Reply, Sessions, open_sessions
+from autoresearch_action.source.git import printable
 from autoresearch_action.workspace.launch import Usage
 from autoresearch_action.workspace.leftovers import is_result
-from autoresearch_action.workspace.site import Side, Workspace
+from autoresearch_action.workspace.sides import Side, Workspace
 
 ROUND_SECONDS = 0.6  # for all the benchmarks of one side
 BATCH_SECONDS = (0.04, 0.16)  # for one of them, at least and at most

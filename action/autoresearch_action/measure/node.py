@@ -9,7 +9,7 @@ from autoresearch_action.measure.driver import Sample, Turn
 from autoresearch_action.measure.functions import Batch, PytestFunctions
 from autoresearch_action.measure.node_launch import further_scripts, named_files
 from autoresearch_action.measure.sessions import Sessions
-from autoresearch_action.workspace.site import Side, Workspace
+from autoresearch_action.workspace.sides import Side, Workspace
 
 WARM_SECONDS = (0.05, 1.5)  # for one benchmark, at least and about at most
 ROUND_WARM_SECONDS = 0.5  # for all the benchmarks of one side, at least

@@ -7,7 +7,7 @@ import shlex
 from pathlib import Path
 
 from autoresearch_action.config import Benchmark
-from autoresearch_action.workspace.site import Workspace
+from autoresearch_action.workspace.sides import Workspace
 
 # V8 then compiles and collects where the benchmark runs, so that CPU time is the time that it takes.
 OPTIONS = "--single-threaded --v8-pool-size=1"

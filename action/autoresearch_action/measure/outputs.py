@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from autoresearch_action.git import printable
+from autoresearch_action.source.git import printable
 
 FLOAT = re.compile(rb"(?<![\w.])(-?\d+(?:\.\d+(?:[eE][-+]?\d+)?|[eE][-+]\d+))(?![\w.])")
 MAX_PARSED = 4 << 20

@@ -13,7 +13,7 @@ from autoresearch_action.measure import schedule, spikes
 from autoresearch_action.measure.comparison import Comparison, Output
 from autoresearch_action.measure.driver import Driver, Pair, Sample, Sides, Turn
 from autoresearch_action.verdict import Halt, Schedule, Series, Status
-from autoresearch_action.workspace.site import Workspace
+from autoresearch_action.workspace.sides import Workspace
 
 MAX_LANES = 4
 REPLAYS = 2  # pairs of the baseline that must repeat its result, before the candidate is blamed

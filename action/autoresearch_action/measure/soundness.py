@@ -3,11 +3,11 @@
 import statistics
 from collections.abc import Iterable
 
-from autoresearch_action.checks import Checklist, some
 from autoresearch_action.config import CONFIG_PATH, Config
 from autoresearch_action.guest.values import ENDLESS_ITEMS
 from autoresearch_action.measure.driver import Driver
 from autoresearch_action.measure.rounds import Rounds, Track
+from autoresearch_action.recording.checks import Checklist, some
 from autoresearch_action.scoring.decision import Decision, discard
 from autoresearch_action.verdict import Halt, Status
 

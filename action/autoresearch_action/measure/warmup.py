@@ -11,7 +11,7 @@ from autoresearch_action.measure.functions import PytestFunctions
 from autoresearch_action.measure.node import NodeFunctions
 from autoresearch_action.measure.rounds import Track
 from autoresearch_action.verdict import Halt, Status
-from autoresearch_action.workspace.site import Workspace
+from autoresearch_action.workspace.sides import Workspace
 
 
 def driver_for(workspace: Workspace, entry: Benchmark) -> Driver:

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from autoresearch_action.config import Config
-from autoresearch_action.diff import NetCode
 from autoresearch_action.job import History
 from autoresearch_action.scoring.changes import describe, gain, loss, percent, ratio, size
 from autoresearch_action.scoring.decision import LOOKS, Decision, discard, keep
 from autoresearch_action.scoring.estimate import ROUNDING, Estimate, mean
+from autoresearch_action.source.diff import NetCode
 
 # One-sided confidences.
 IMPROVED = 0.999  # five looks at 0.1% each bound false KEEPs at 0.5%

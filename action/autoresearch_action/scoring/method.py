@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from autoresearch_action.config import Config
-from autoresearch_action.diff import NetCode
 from autoresearch_action.job import History
 from autoresearch_action.scoring import classic, paired
 from autoresearch_action.scoring.decision import LOOKS, Decision, More, discard
+from autoresearch_action.source.diff import NetCode
 from autoresearch_action.verdict import Series, Status
 
 

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from autoresearch_action.config import Config
-from autoresearch_action.diff import NetCode
 from autoresearch_action.job import History
 from autoresearch_action.scoring import guard
 from autoresearch_action.scoring.changes import describe, is_exact, ratio, round_scores, short_of
 from autoresearch_action.scoring.decision import LOOKS, Decision, More, discard
 from autoresearch_action.scoring.deltas import paired_deltas, zero_warnings
 from autoresearch_action.scoring.look import Look, judge, smallest_win
+from autoresearch_action.source.diff import NetCode
 from autoresearch_action.verdict import Series, Status
 
 

@@ -1,10 +1,10 @@
 """Whether a test that fails on the candidate does so by the commit's doing, or fails now and then anyway."""
 
-from autoresearch_action.dossier import Dossier
+from autoresearch_action.recording.recorder import Dossier
 from autoresearch_action.testing.report import TestReport, first_failure, listed, new_failures, quoted
 from autoresearch_action.testing.suite import fault_of, run_once, run_tests
 from autoresearch_action.verdict import Halt, Status
-from autoresearch_action.workspace.site import Side, Workspace
+from autoresearch_action.workspace.sides import Side, Workspace
 
 # For each kind of repetition: the fewest runs, the most, and the seconds that they may take in between.
 BOTH_AGAIN = (1, 3, 15.0)

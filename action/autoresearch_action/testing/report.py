@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 
 from pydantic import BaseModel
 
-from autoresearch_action.git import printable
+from autoresearch_action.source.git import printable
 from autoresearch_action.workspace import shell
 
 NAMES_SHOWN = 5

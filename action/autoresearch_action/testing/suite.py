@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from autoresearch_action.git import printable
-from autoresearch_action.source import is_source_or_settings
+from autoresearch_action.source.git import printable
+from autoresearch_action.source.kinds import is_source_or_settings
 from autoresearch_action.testing import steps
 from autoresearch_action.testing.readers import (
     MAX_DETAIL,
@@ -32,7 +32,7 @@ from autoresearch_action.testing.report import (
 from autoresearch_action.verdict import Halt, Status
 from autoresearch_action.workspace.launch import Launch
 from autoresearch_action.workspace.layers import Draft
-from autoresearch_action.workspace.site import Side, Workspace
+from autoresearch_action.workspace.sides import Side, Workspace
 
 MAX_REPORT = 32 << 20
 PYTEST_REPORT = ".autoresearch-tests"

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from autoresearch_action import lfs
-from autoresearch_action.checks import some
 from autoresearch_action.config import Config
-from autoresearch_action.git import (
+from autoresearch_action.recording.checks import some
+from autoresearch_action.source import lfs
+from autoresearch_action.source.git import (
     Entry,
     GitError,
     common_folder,

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from autoresearch_action import lfs
 from autoresearch_action.config import CONFIG_PATH, Config
-from autoresearch_action.git import Entry, read_blobs
+from autoresearch_action.source import lfs
+from autoresearch_action.source.git import Entry, read_blobs
 
 REFEREES = (".autoresearch", ".github", "program.md")
 GENERATED = (CONFIG_PATH, ".github/workflows/autoresearch.yml", "program.md")

@@ -8,9 +8,9 @@ import threading
 from collections.abc import Iterator
 from pathlib import Path
 
-from autoresearch_action.locks import try_lock
 from autoresearch_action.verdict import Cancelled
 from autoresearch_action.workspace.layers import remove
+from autoresearch_action.workspace.locks import try_lock
 
 SNAPSHOTS_KEPT = 4
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field, StrictBool, ValidationError
 
-from autoresearch_action.markdown import clip, printable
+from autoresearch_action.runner.markdown import clip, printable
 from autoresearch_app.audit.findings import Period, named
 from autoresearch_app.errors import ForgeError
 from autoresearch_app.forge import Forge, Unavailable

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 
-from autoresearch_action.markdown import POINTS
+from autoresearch_action.runner.markdown import POINTS
 from autoresearch_action.scoring.changes import describe
 from autoresearch_action.verdict import Status
 from autoresearch_app.run import Allowance, Measurement, RunState

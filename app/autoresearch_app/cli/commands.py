@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from autoresearch_action import __version__
-from autoresearch_action.git import resolve
 from autoresearch_action.job import Job
+from autoresearch_action.source.git import resolve
 from autoresearch_app.checkout import Checkout
 from autoresearch_app.cli import finalizing, hosting, reading, steering, terminal, working
 from autoresearch_app.cli.measuring import measure

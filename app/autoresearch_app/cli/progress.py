@@ -6,7 +6,7 @@ import sys
 import time
 from typing import Self
 
-from autoresearch_action.markdown import printable
+from autoresearch_action.runner.markdown import printable
 
 QUIET_SECONDS = 15
 

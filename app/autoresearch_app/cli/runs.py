@@ -5,7 +5,7 @@ from contextlib import closing, nullcontext
 from functools import partial
 from pathlib import Path
 
-from autoresearch_action.config_file import load_config
+from autoresearch_action.config.loading import load_config
 from autoresearch_action.job import Job
 from autoresearch_action.verdict import Status, Verdict
 from autoresearch_app.checkout import Checkout, checked_tag, used_tag

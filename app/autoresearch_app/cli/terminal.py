@@ -8,8 +8,16 @@ from collections.abc import Iterator
 
 import typer
 
-from autoresearch_action.checks import FAILED_BY_REASON, not_passed
-from autoresearch_action.markdown import CHECK_STATES, amount, awaiting, by_weight, points, printable, title
+from autoresearch_action.recording.checks import FAILED_BY_REASON, not_passed
+from autoresearch_action.runner.markdown import (
+    CHECK_STATES,
+    amount,
+    awaiting,
+    by_weight,
+    points,
+    printable,
+    title,
+)
 from autoresearch_action.verdict import Annotation, Assessment, Delta, Status, Verdict
 
 LOG_LINES = 30

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from itertools import combinations
 
-from autoresearch_action.git import Change, printable
+from autoresearch_action.source.git import Change, printable
 from autoresearch_app.run import Group
 
 MAX_PARTS = 10  # each costs a job and somebody's review

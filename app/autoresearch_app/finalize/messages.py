@@ -7,7 +7,7 @@ or skipping CI. So whatever it would act on is broken up.
 import re
 from collections.abc import Sequence
 
-from autoresearch_action.markdown import amount, clip, printable
+from autoresearch_action.runner.markdown import amount, clip, printable
 from autoresearch_action.verdict import Verdict
 from autoresearch_app.finalize.kept import Kept
 

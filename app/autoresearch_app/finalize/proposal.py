@@ -1,6 +1,6 @@
 """A part's pull request. A squash merge may turn it into a commit message, so its quotes are defused too."""
 
-from autoresearch_action.markdown import code
+from autoresearch_action.runner.markdown import code
 from autoresearch_app.finalize.messages import defused
 from autoresearch_app.run import Measurement, Part
 from autoresearch_app.views import caveats

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from autoresearch_action.git import Change
+from autoresearch_action.source.git import Change
 
 
 class Workshop(Protocol):

@@ -11,7 +11,7 @@ from githubkit.exception import RateLimitExceeded, RequestError, RequestFailed
 from pydantic import BaseModel, ValidationError
 
 from autoresearch_action import __version__
-from autoresearch_action.markdown import printable
+from autoresearch_action.runner.markdown import printable
 from autoresearch_app.forge import Refused, Unavailable
 from autoresearch_app.github.etags import Answers
 from autoresearch_app.github.payloads import Listing, Problem

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from autoresearch_action import markdown
+from autoresearch_action.runner import markdown
 from autoresearch_action.verdict import Annotation, Assessment, Status, Verdict
 from autoresearch_app.comments import Command
 from autoresearch_app.forge import ExperimentCheck, RunCheck

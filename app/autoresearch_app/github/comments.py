@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from datetime import timedelta
 from urllib.parse import quote, unquote
 
-from autoresearch_action import markdown
+from autoresearch_action.runner import markdown
 from autoresearch_app.forge import Comment, Reply
 from autoresearch_app.github import payloads
 from autoresearch_app.github.repository import Repository

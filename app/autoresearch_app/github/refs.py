@@ -4,7 +4,7 @@ import base64
 
 from pydantic import RootModel
 
-from autoresearch_action.git import Entry
+from autoresearch_action.source.git import Entry
 from autoresearch_app.forge import Comparison, Refused, Unavailable
 from autoresearch_app.github import payloads
 from autoresearch_app.github.api import Rejected

@@ -5,7 +5,7 @@ import re
 import subprocess
 from urllib.parse import urlsplit
 
-from autoresearch_action import markdown
+from autoresearch_action.runner import markdown
 from autoresearch_action.verdict import Verdict
 from autoresearch_app.forge import Refused, Reply
 from autoresearch_app.github import checks, comments, payloads

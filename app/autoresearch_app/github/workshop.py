@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
 from typing import Any
 
-from autoresearch_action.git import Change, Entry
+from autoresearch_action.source.git import Change, Entry
 from autoresearch_app.github import payloads, refs
 from autoresearch_app.github.api import Rejected
 from autoresearch_app.github.payloads import GitObject, Payload

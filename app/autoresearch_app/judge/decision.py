@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from autoresearch_action.judging.brief import GRADES
-from autoresearch_action.markdown import POINTS
+from autoresearch_action.runner.markdown import POINTS
 from autoresearch_action.verdict import Assessment, Brief, Check, Delta, Mark, Scorecard, Status
 from autoresearch_app.judge.prompt import HIGHEST, LOWEST, Subject
 from autoresearch_app.run.judging import STEADY_DEVIATION, Opinion, is_unsteady

@@ -4,7 +4,7 @@ import hashlib
 import time
 from collections.abc import Callable
 
-from autoresearch_action.markdown import clip, printable, tail
+from autoresearch_action.runner.markdown import clip, printable, tail
 from autoresearch_action.verdict import Outputs, Verdict
 from autoresearch_app.errors import UserError
 from autoresearch_app.judge import procedure

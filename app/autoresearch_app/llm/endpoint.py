@@ -12,7 +12,7 @@ from pydantic import Field, HttpUrl, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from autoresearch_action import __version__
-from autoresearch_action.markdown import clip, printable
+from autoresearch_action.runner.markdown import clip, printable
 from autoresearch_app.errors import UserError
 from autoresearch_app.llm import ModelFailed, Schema
 

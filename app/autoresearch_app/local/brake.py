@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from autoresearch_action.locks import try_lock
+from autoresearch_action.workspace.locks import try_lock
 
 _FILE = "brake.lock"
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from sqlalchemy import URL
 
 from autoresearch_action.job import Job
-from autoresearch_action.locks import try_lock
 from autoresearch_action.verdict import Verdict
+from autoresearch_action.workspace.locks import try_lock
 from autoresearch_app.checkout import Checkout
 from autoresearch_app.errors import UserError
 from autoresearch_app.judge.session import required_model

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from autoresearch_action.git import GitError, git
 from autoresearch_action.job import Job
+from autoresearch_action.source.git import GitError, git
 from autoresearch_action.verdict import Verdict
 from autoresearch_app.checkout import Checkout
 from autoresearch_app.entry import Entry

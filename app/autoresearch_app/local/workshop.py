@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
-from autoresearch_action.git import Change, Entry, GitError, changes, git
+from autoresearch_action.source.git import Change, Entry, GitError, changes, git
 from autoresearch_app.checkout import Checkout
 from autoresearch_app.forge import Refused
 

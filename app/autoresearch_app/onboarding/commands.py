@@ -25,7 +25,7 @@ def plan(
     """List what could be optimised, with today's values. Changes nothing."""
     from pydantic import TypeAdapter, ValidationError
 
-    from autoresearch_action.config_values import Duration
+    from autoresearch_action.config.values import Duration
     from autoresearch_app.onboarding.plan import describe, make_plan
     from autoresearch_app.onboarding.subfolder import locate
 

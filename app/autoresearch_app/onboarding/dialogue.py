@@ -6,9 +6,9 @@ import sys
 import textwrap
 from dataclasses import dataclass
 
-from autoresearch_action.checks import not_passed
-from autoresearch_action.git import git
-from autoresearch_action.markdown import CHECK_STATES, printable
+from autoresearch_action.recording.checks import not_passed
+from autoresearch_action.runner.markdown import CHECK_STATES, printable
+from autoresearch_action.source.git import git
 from autoresearch_app.checkout import Checkout
 from autoresearch_app.cli import terminal
 from autoresearch_app.cli.progress import Progress

@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from autoresearch_action.config_file import load_config
+from autoresearch_action.config.loading import load_config
 from autoresearch_action.verdict import Halt
 from autoresearch_action.workspace.installations import SYSTEM
 from autoresearch_action.workspace.links import real_roots

@@ -6,7 +6,7 @@ from pathlib import Path
 import yaml
 
 from autoresearch_action.workspace.launch import Launch
-from autoresearch_action.workspace.site import Workspace
+from autoresearch_action.workspace.sides import Workspace
 from autoresearch_app.onboarding.project import Project
 
 FORMATTERS = ("prettier", "oxfmt")

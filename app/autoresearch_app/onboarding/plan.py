@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from autoresearch_action.markdown import amount
+from autoresearch_action.runner.markdown import amount
 from autoresearch_app.errors import UserError
 from autoresearch_app.onboarding.ecosystems import discover
 from autoresearch_app.onboarding.project import Project

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import Field
 
 from autoresearch_action.config import CONFIG_PATH
-from autoresearch_action.config_file import parse_config
+from autoresearch_action.config.loading import parse_config
 from autoresearch_app.checkout import Checkout
 from autoresearch_app.github import payloads, refs, workflows
 from autoresearch_app.github.api import Api, new_client

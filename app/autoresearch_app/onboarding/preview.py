@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass, field
 
-from autoresearch_action.git import git
+from autoresearch_action.source.git import git
 from autoresearch_app.checkout import Checkout
 
 SUBJECT = "Set up autoresearch"

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from autoresearch_action.file_roles import matcher
-from autoresearch_action.git import printable, read_blobs
+from autoresearch_action.config.file_roles import matcher
+from autoresearch_action.source.git import printable, read_blobs
 from autoresearch_app.checkout import Checkout
 from autoresearch_app.errors import UserError
 

@@ -9,11 +9,11 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 
-from autoresearch_action.dossier import Dossier
 from autoresearch_action.job import Job
+from autoresearch_action.recording.recorder import Dossier
 from autoresearch_action.testing.suite import anchor_report
 from autoresearch_action.verdict import Halt, Verdict
-from autoresearch_action.workspace.site import Workspace, open_workspace
+from autoresearch_action.workspace.sides import Workspace, open_workspace
 from autoresearch_app.cli.measuring import measure
 from autoresearch_app.errors import UserError
 from autoresearch_app.onboarding import diagnosis, files, formatting, trimming

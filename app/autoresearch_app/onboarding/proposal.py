@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from autoresearch_action.config import Config
-from autoresearch_action.config_file import parse_config
-from autoresearch_action.file_roles import FileRoles
+from autoresearch_action.config.file_roles import FileRoles
+from autoresearch_action.config.loading import parse_config
 from autoresearch_app.errors import UserError
 from autoresearch_app.onboarding.config_text import as_yaml
 from autoresearch_app.onboarding.project import Project

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from autoresearch_action.dependencies import is_build_script, is_dependency
-from autoresearch_action.file_roles import matcher
+from autoresearch_action.config.file_roles import matcher
+from autoresearch_action.source.dependencies import is_build_script, is_dependency
 from autoresearch_app.onboarding.project import Project, literal
 
 FROZEN = """test/ tests/ spec/ e2e/ testdata/ test_data/ test-data/ fixtures/ testutil/ testutils/ test-utils/

@@ -6,15 +6,15 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
-from autoresearch_action.checks import some
 from autoresearch_action.formats import FormatError, plain
 from autoresearch_action.measure.driver import Turn
+from autoresearch_action.recording.checks import some
 from autoresearch_action.testing.suite import anchor_report
 from autoresearch_action.verdict import Halt
 from autoresearch_action.workspace.launch import Launch
 from autoresearch_action.workspace.layers import Draft
 from autoresearch_action.workspace.leftovers import is_bytecode, is_compiled
-from autoresearch_action.workspace.site import Workspace
+from autoresearch_action.workspace.sides import Workspace
 from autoresearch_app.onboarding import trimming
 from autoresearch_app.onboarding.suite_screening import (
     SEARCH_SECONDS,

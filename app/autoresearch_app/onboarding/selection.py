@@ -9,7 +9,7 @@ from itertools import groupby
 from pathlib import PurePosixPath
 from typing import Any
 
-from autoresearch_action.source import extension
+from autoresearch_action.source.kinds import extension
 from autoresearch_app.errors import UserError
 from autoresearch_app.onboarding.ecosystems import discover
 from autoresearch_app.onboarding.ecosystems.tasks import ANY_SOURCE, RUNNERS

@@ -4,7 +4,7 @@ import shlex
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from autoresearch_action.file_roles import matcher
+from autoresearch_action.config.file_roles import matcher
 from autoresearch_app.checkout import Checkout
 from autoresearch_app.onboarding.project import Project, folder_of, literal
 

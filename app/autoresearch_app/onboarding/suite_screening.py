@@ -5,9 +5,9 @@ import time
 from abc import ABC, abstractmethod
 from dataclasses import replace
 
-from autoresearch_action.checks import some
 from autoresearch_action.measure.driver import Turn
 from autoresearch_action.measure.sessions import open_sessions
+from autoresearch_action.recording.checks import some
 from autoresearch_action.verdict import Halt, Status
 from autoresearch_app.onboarding import trimming
 from autoresearch_app.onboarding.project import literal

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from autoresearch_action.config import Config
-from autoresearch_action.dossier import Dossier
 from autoresearch_action.job import Job
 from autoresearch_action.measure.driver import Turn
 from autoresearch_action.measure.warmup import driver_for
+from autoresearch_action.recording.recorder import Dossier
 from autoresearch_action.verdict import Halt
-from autoresearch_action.workspace.site import Workspace, open_workspace
+from autoresearch_action.workspace.sides import Workspace, open_workspace
 from autoresearch_app.onboarding.project import Project
 from autoresearch_app.onboarding.proposal import commands
 from autoresearch_app.onboarding.selection import Choice

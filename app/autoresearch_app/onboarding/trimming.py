@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Mapping
 from itertools import chain, zip_longest
 from typing import Any
 
-from autoresearch_action.checks import some
+from autoresearch_action.recording.checks import some
 
 MOST_BENCHMARKS = 40
 ROUND_SECONDS = 4.0  # for one side's benchmarks together. Experiment 0 takes about 15 times as long.

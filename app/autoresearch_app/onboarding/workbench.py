@@ -10,7 +10,7 @@ from autoresearch_action.measure.warmup import driver_for
 from autoresearch_action.verdict import Halt
 from autoresearch_action.workspace.launch import Launch
 from autoresearch_action.workspace.layers import Draft
-from autoresearch_action.workspace.site import Side, Workspace
+from autoresearch_action.workspace.sides import Side, Workspace
 from autoresearch_app.onboarding.diagnosis import summary
 from autoresearch_app.onboarding.project import Project
 from autoresearch_app.onboarding.subfolder import from_root

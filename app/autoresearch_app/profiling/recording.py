@@ -5,13 +5,13 @@ import threading
 from collections.abc import Callable
 
 from autoresearch_action.config import Benchmark, Config
-from autoresearch_action.config_file import load_config
-from autoresearch_action.dossier import Dossier
-from autoresearch_action.file_roles import FileRoles
-from autoresearch_action.git import changes, read_blobs
+from autoresearch_action.config.file_roles import FileRoles
+from autoresearch_action.config.loading import load_config
 from autoresearch_action.job import Job
+from autoresearch_action.recording.recorder import Dossier
+from autoresearch_action.source.git import changes, read_blobs
 from autoresearch_action.verdict import Halt
-from autoresearch_action.workspace.site import Files, Workspace, open_workspace
+from autoresearch_action.workspace.sides import Files, Workspace, open_workspace
 from autoresearch_app.checkout import Checkout
 from autoresearch_app.errors import UserError
 from autoresearch_app.profiling import others

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from autoresearch_action import __version__
-from autoresearch_action.git import printable
+from autoresearch_action.source.git import printable
 from autoresearch_app.profiling.stacks import Profile, Recording, Spot, hot_spots
 
 ROWS = {True: 15, False: 8}  # by whether they are in scope

@@ -13,7 +13,7 @@ from autoresearch_action.measure.driver import Turn
 from autoresearch_action.measure.node_launch import node_command, node_env
 from autoresearch_action.measure.sessions import pytest_command
 from autoresearch_action.workspace.launch import Launch
-from autoresearch_action.workspace.site import Side, Workspace
+from autoresearch_action.workspace.sides import Side, Workspace
 from autoresearch_action.workspace.snapshot import PROFILED
 from autoresearch_app.errors import UserError
 from autoresearch_app.profiling import cpuprofile, speedscope, stacks

@@ -1,7 +1,7 @@
 """What a run does next, in order of precedence."""
 
 from autoresearch_action.config import CONFIG_PATH
-from autoresearch_action.config_file import parse_config
+from autoresearch_action.config.loading import parse_config
 from autoresearch_action.verdict import Halt
 from autoresearch_app.audit import review
 from autoresearch_app.audit.advice import Advice

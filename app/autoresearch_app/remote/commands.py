@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from autoresearch_action.git import GitError
+from autoresearch_action.source.git import GitError
 from autoresearch_app.comments import Command
 from autoresearch_app.errors import UserError
 from autoresearch_app.forge import Reply, Unavailable

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from autoresearch_action.config import CONFIG_PATH, Config
-from autoresearch_action.config_file import load_config
-from autoresearch_action.git import GitError
+from autoresearch_action.config.loading import load_config
+from autoresearch_action.source.git import GitError
 from autoresearch_app.checkout import Checkout
 from autoresearch_app.errors import UserError
 from autoresearch_app.names import ledger_branch, run_branch

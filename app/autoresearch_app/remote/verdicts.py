@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from autoresearch_action.config_file import load_config
-from autoresearch_action.git import GitError
+from autoresearch_action.config.loading import load_config
+from autoresearch_action.source.git import GitError
 from autoresearch_action.verdict import Verdict
 from autoresearch_app.comments import Command
 from autoresearch_app.errors import ForgeError, Terminated, UserError

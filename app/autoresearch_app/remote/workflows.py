@@ -1,6 +1,6 @@
 """Pushing nothing that would start the repository's own workflows."""
 
-from autoresearch_action.git import read_blobs
+from autoresearch_action.source.git import read_blobs
 from autoresearch_app.checkout import Checkout
 from autoresearch_app.errors import UserError
 from autoresearch_app.workflows import refusal

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from autoresearch_action.markdown import clip
+from autoresearch_action.runner.markdown import clip
 from autoresearch_action.verdict import Verdict
 from autoresearch_app.run import Caveat
 

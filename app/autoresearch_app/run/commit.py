@@ -4,7 +4,7 @@ import re
 
 from pydantic import field_validator
 
-from autoresearch_action.markdown import clip
+from autoresearch_action.runner.markdown import clip
 from autoresearch_app.run.value import Value
 
 MESSAGE_BYTES = 64 * 1024

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from autoresearch_action.config_file import load_config
-from autoresearch_action.file_roles import FileRoles
-from autoresearch_action.gates import check_gates
-from autoresearch_action.git import Change, GitError, changes, git
+from autoresearch_action.config.file_roles import FileRoles
+from autoresearch_action.config.loading import load_config
+from autoresearch_action.gates.paths import check_gates
+from autoresearch_action.source.git import Change, GitError, changes, git
 from autoresearch_action.verdict import Halt
 from autoresearch_app.checkout import Checkout
 from autoresearch_app.errors import UserError

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import groupby
 
-from autoresearch_action.markdown import CHECK_STATES, clip, code, fitting
+from autoresearch_action.runner.markdown import CHECK_STATES, clip, code, fitting
 from autoresearch_action.verdict import Status
 from autoresearch_app.finalize.groups import listed
 from autoresearch_app.run import Caveat, Part, RunState

@@ -1,6 +1,6 @@
 """The one comment that shows a run. It is made from the state alone, so its size and cost are bounded."""
 
-from autoresearch_action.markdown import code, fitting, passage
+from autoresearch_action.runner.markdown import code, fitting, passage
 from autoresearch_app.run import Audit, RunState
 from autoresearch_app.views import figures, report, sections
 

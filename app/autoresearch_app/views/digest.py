@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import zip_longest
 
-from autoresearch_action.markdown import amount, clip
+from autoresearch_action.runner.markdown import amount, clip
 from autoresearch_app.desk import Desk
 from autoresearch_app.entry import Entry
 from autoresearch_app.names import run_branch

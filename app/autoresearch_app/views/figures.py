@@ -1,6 +1,6 @@
 """What every view says about a run, in plain words that hold none of the agent's."""
 
-from autoresearch_action.markdown import gain, printable
+from autoresearch_action.runner.markdown import gain, printable
 from autoresearch_action.verdict import Status
 from autoresearch_app.run import Measurement, RunState, Tally
 

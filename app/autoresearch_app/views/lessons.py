@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
-from autoresearch_action.markdown import clip, gain
+from autoresearch_action.runner.markdown import clip, gain
 from autoresearch_action.verdict import Status
 from autoresearch_app.views.experiments import Experiment
 from autoresearch_app.views.figures import one_line

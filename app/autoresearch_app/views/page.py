@@ -7,8 +7,8 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from autoresearch_action import __version__
-from autoresearch_action.checks import not_passed
-from autoresearch_action.markdown import (
+from autoresearch_action.recording.checks import not_passed
+from autoresearch_action.runner.markdown import (
     CHECK_STATES,
     amount,
     by_weight,

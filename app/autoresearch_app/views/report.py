@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Iterator
 
-from autoresearch_action.markdown import clip, code, fitting, passage, printable
+from autoresearch_action.runner.markdown import clip, code, fitting, passage, printable
 from autoresearch_action.verdict import Status
 from autoresearch_app.run import Finalization, Part, RunState
 from autoresearch_app.views import caveats, figures, sections

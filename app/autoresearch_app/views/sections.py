@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from autoresearch_action.markdown import cell, code, gain, percent, quantity
+from autoresearch_action.runner.markdown import cell, code, gain, percent, quantity
 from autoresearch_app.run import Result, RunState
 from autoresearch_app.views import caveats, figures
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from autoresearch_action import __version__
-from autoresearch_action.markdown import amount, percent, printable
+from autoresearch_action.runner.markdown import amount, percent, printable
 from autoresearch_app.names import run_branch
 from autoresearch_app.run import Result, RunState
 from autoresearch_app.views import caveats, figures

@@ -3,9 +3,9 @@
 import itertools
 
 from autoresearch_action.config import Config
-from autoresearch_action.diff import NetCode
 from autoresearch_action.job import History
 from autoresearch_action.scoring import decide
+from autoresearch_action.source.diff import NetCode
 from autoresearch_action.verdict import Series
 
 

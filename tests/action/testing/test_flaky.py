@@ -8,7 +8,7 @@ import pytest
 from autoresearch_action.testing import flaky
 from autoresearch_action.testing.report import TestReport, complaint, merged, refusal, stable
 from autoresearch_action.verdict import Halt
-from autoresearch_action.workspace.site import Side
+from autoresearch_action.workspace.sides import Side
 
 PASSING = TestReport(passed=["steady", "t"], seconds=1)
 FAILING = TestReport(passed=["steady"], failed=["t"], seconds=1)

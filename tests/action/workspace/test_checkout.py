@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from autoresearch_action import fetch
-from autoresearch_action.git import list_tree
+from autoresearch_action.source.git import list_tree
 from autoresearch_action.verdict import Halt
 from autoresearch_action.workspace import checkout
 from tests.action.jobs import SIZE, Project, outcome

@@ -4,11 +4,11 @@ import pytest
 import yaml
 
 from autoresearch_action.config import CONFIG_PATH
-from autoresearch_action.config_file import load_config
-from autoresearch_action.dossier import Dossier
+from autoresearch_action.config.loading import load_config
 from autoresearch_action.job import Job
+from autoresearch_action.recording.recorder import Dossier
 from autoresearch_action.workspace import reuse
-from autoresearch_action.workspace.site import open_workspace
+from autoresearch_action.workspace.sides import open_workspace
 from tests.action.jobs import Project, outcome
 
 pytestmark = pytest.mark.slow

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from autoresearch_action.git import changes
+from autoresearch_action.source.git import changes
 from autoresearch_app.checkout import Checkout
 from autoresearch_app.github.api import Api, new_client
 from autoresearch_app.github.repository import Repository

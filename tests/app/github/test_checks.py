@@ -2,7 +2,7 @@
 
 import json
 
-from autoresearch_action.checks import FOR_BENCHMARKS
+from autoresearch_action.recording.checks import FOR_BENCHMARKS
 from autoresearch_action.verdict import Annotation, Delta, Series, Status, Verdict
 from autoresearch_app.forge import ExperimentCheck
 from autoresearch_app.github import checks

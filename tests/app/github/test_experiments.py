@@ -2,7 +2,7 @@
 
 import pytest
 
-from autoresearch_action.config_file import parse_config
+from autoresearch_action.config.loading import parse_config
 from autoresearch_action.verdict import Annotation, Halt
 from autoresearch_app.github.checks import read_verdict
 from tests.app.github.conftest import BRANCH, RUN_CHECK, Story

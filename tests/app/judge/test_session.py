@@ -4,7 +4,7 @@ import re
 import pytest
 import time_machine
 
-from autoresearch_action import markdown
+from autoresearch_action.runner import markdown
 from autoresearch_action.verdict import Criterion
 from autoresearch_app.cli import terminal
 from autoresearch_app.forge import ExperimentCheck

@@ -1,7 +1,7 @@
 import pytest
 
 from autoresearch_action.config import CONFIG_PATH
-from autoresearch_action.config_file import parse_config
+from autoresearch_action.config.loading import parse_config
 from autoresearch_app import cli
 from tests.repos import Repo
 

@@ -5,7 +5,7 @@ import sys
 import pytest
 import typer
 
-from autoresearch_action.file_roles import matcher
+from autoresearch_action.config.file_roles import matcher
 from autoresearch_app.cli.commands import app
 from autoresearch_app.onboarding.files import PATHS
 from tests.app.onboarding.projects import GO, MAKE, PROJECTS, PYTHON

@@ -3,7 +3,7 @@
 import hashlib
 from datetime import UTC, datetime, timedelta
 
-from autoresearch_action.checks import FOR_BENCHMARKS
+from autoresearch_action.recording.checks import FOR_BENCHMARKS
 from autoresearch_action.verdict import Delta, Series, Status, Verdict
 from autoresearch_app.entry import Entry, Event
 from autoresearch_app.rules.caveats import with_verdict

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
-from autoresearch_action.file_roles import matcher
+from autoresearch_action.config.file_roles import matcher
 from autoresearch_app.onboarding.project import Project
 
 _IMPORT = r"(?:from (\w+)[\w.]* import |import (\w+)[\w.]*(?: as \w+)? *(?:$|[,;#\r]))"

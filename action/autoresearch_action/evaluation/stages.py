@@ -1,0 +1,239 @@
+"""The stages of a job that run code: build, tests, warm-up, rounds and the checks on a would-be KEEP."""
+
+import importlib
+import threading
+import time
+from dataclasses import replace
+
+from autoresearch_action import scoring
+from autoresearch_action.evaluation import drift
+from autoresearch_action.evaluation.calibration import calibrated
+from autoresearch_action.evaluation.generation import unscored
+from autoresearch_action.file_use import file_checks, harness
+from autoresearch_action.file_use.replacement import Noticer, Replacer, benchmark_noticers
+from autoresearch_action.gaming import review
+from autoresearch_action.job import Job
+from autoresearch_action.measure import soundness
+from autoresearch_action.measure.driver import Driver, Sides
+from autoresearch_action.measure.rounds import Budget, Rounds, Track
+from autoresearch_action.measure.warmup import check_names, driver_for, warm_up
+from autoresearch_action.recording.checks import FOR_JUDGE, some
+from autoresearch_action.recording.recorder import Dossier
+from autoresearch_action.scoring import Decision, More, guard, precision
+from autoresearch_action.scoring.decision import overruled
+from autoresearch_action.source.diff import net_code
+from autoresearch_action.testing import flaky
+from autoresearch_action.testing.report import TestReport
+from autoresearch_action.testing.suite import anchor_report
+from autoresearch_action.verdict import Brief, Status, Verdict
+from autoresearch_action.workspace.sides import Side, Workspace
+
+CALIBRATION_ROUNDS = 6
+UNCOUNTED = (
+    "Only the exit status of `test` is checked. pytest and `go test -v` are counted by name; "
+    "for another runner, name its JUnit XML in `junit`."
+)
+
+
+class Trial:
+    def __init__(self, workspace: Workspace, job: Job, dossier: Dossier) -> None:
+        self.workspace = workspace
+        self.job = job
+        self.dossier = dossier
+        self.checks = dossier.checks
+        self.config = workspace.config
+        self.drivers = [driver_for(workspace, entry) for entry in self.config.benchmarks if not entry.judge]
+        self.anchor_report: TestReport | None = None
+
+    def hold(self) -> Verdict:
+        threading.Thread(target=importlib.import_module, args=("scipy.special",)).start()
+        with self.dossier.stage("build", "Building"):
+            sides = self._build()
+        with self.dossier.stage("tests", "Testing and warming up"):
+            tracks = self._test_and_warm(sides)
+        soundness.check_all_measured(self.drivers, self.config, self.checks)
+        rounds = Rounds(self.workspace, sides, tracks, Budget(time.monotonic() + self.config.budget))
+        verdict = self._calibrate(rounds) if self.job.kind == "calibration" else self._judge(rounds)
+        self._warn_of(rounds)
+        self.dossier.seconds["benchmarks"] = rounds.seconds_inside()
+        log = next(filter(None, (driver.log for driver in self.drivers)), "")
+        return verdict.model_copy(update={"samples": rounds.series(), "log": log})
+
+    def generate(self, brief: Brief) -> Verdict:
+        """In judge mode, this takes the place of `hold`."""
+        self.checks.expected = FOR_JUDGE
+        with self.dossier.stage("build", "Building"):
+            sides = self._build()
+        with self.dossier.stage("tests", "Testing"):
+            self._test_and_warm(sides)
+        with self.dossier.stage("generate", "Generating the outputs"):
+            return unscored(self.workspace, sides, brief, self.dossier, self._replacer)
+
+    def _build(self) -> Sides:
+        workspace, job = self.workspace, self.job
+
+        def build(name: str, commit: str, other: str) -> Side:
+            on_trial = name == "candidate" and job.kind != "calibration"
+            return workspace.build(name, workspace.files(commit, beside=[other]), on_trial=on_trial)
+
+        if self.config.test:
+            self.anchor_report = anchor_report(workspace)
+        base, candidate = workspace.at_once(
+            lambda: build("baseline", job.baseline, job.candidate),
+            lambda: build(
+                "candidate" if job.kind != "calibration" else "baseline", job.candidate, job.baseline
+            ),
+        )
+        return base, candidate
+
+    def _test_and_warm(self, sides: Sides) -> list[Track]:
+        """A command that reports its own numbers warms up alone, since that run gives the values shown."""
+        built = replace(sides[0]), replace(sides[1])
+        beside = [driver for driver in self.drivers if not driver.entry.format]
+        alone = [driver for driver in self.drivers if driver.entry.format]
+
+        def warm(drivers: list[Driver]) -> list[Track]:
+            return [track for driver in drivers for track in warm_up(driver, sides)]
+
+        by_chance: list[str] = []
+
+        def test() -> list[Track]:
+            if self.anchor_report and self.job.candidate != self.job.anchor:
+                by_chance.extend(flaky.check_tests(self.workspace, built, self.anchor_report))
+            return []
+
+        _, tracks = self.workspace.at_once(test, lambda: warm(beside))
+        tracks += warm(alone)
+        check_names(tracks)
+        self._check_tests(by_chance)
+        return sorted(tracks, key=lambda track: self.drivers.index(track.driver))
+
+    def _check_tests(self, by_chance: list[str]) -> None:
+        report = self.anchor_report or TestReport()
+        files = {*report.files, *(file for driver in self.drivers for file in driver.files)}
+        harness.check_collected(self.workspace, self.job.candidate, files, report.doctests)
+        if self.config.test:
+            flaky.end_check(self.dossier, report, by_chance)
+            self.checks.end("test_names", *(("passed", "") if report.passed else ("not_possible", UNCOUNTED)))
+        else:
+            self.checks.end("test_names", "waived", "There is no `test`.")
+
+    def _replacer(self, benchmarks: dict[str, Noticer]) -> Replacer:
+        return Replacer(
+            self.workspace, (self.job.baseline, self.job.candidate), benchmarks, self.anchor_report
+        )
+
+    def _check_set_up(self, rounds: Rounds) -> None:
+        """Experiment 0 does this for a run, and `eval` has none. Otherwise it waits for a would-be KEEP."""
+        job = self.job
+        first = job.kind == "calibration" or (job.kind == "experiment" and job.experiment is None)
+        soundness.check_results(rounds, self.checks)
+        if not self.checks.is_waived("same_work", self.config):
+            soundness.check_same_work(rounds, at_anchor=first and job.baseline == job.anchor)
+        if first:
+            file_checks.check_set_up(self._replacer(benchmark_noticers(rounds)), self.dossier)
+
+    def _calibrate(self, rounds: Rounds) -> Verdict:
+        with self.dossier.stage("rounds", "Measuring the noise"):
+            rounds.extend(CALIBRATION_ROUNDS, rounds.tracks)
+        self._check_set_up(rounds)
+        for name in ("harness", "source_used", "same_work"):
+            self.checks.end(name, "passed")
+        return calibrated(rounds)
+
+    def _judge(self, rounds: Rounds) -> Verdict:
+        job, exhaustive = self.job, self.job.kind == "end_to_end"
+        net = net_code(self.workspace.repository, job.baseline, job.candidate)
+
+        def decide() -> Decision | More:
+            return scoring.decide(
+                rounds.series(),
+                self.config,
+                net_code=net,
+                history=job.history,
+                exhaustive=exhaustive,
+                out_of_time=rounds.out_of_time,
+            )
+
+        def measure() -> Decision:
+            first = scoring.first_look(self.config, exhaustive=exhaustive)
+            return drift.sample(rounds, self.dossier, first, decide)
+
+        decision, annotations = measure(), []
+        self._check_set_up(rounds)
+        if decision.status is Status.KEEP:
+            with self.dossier.stage("confirmation", "Confirming"):
+                decision = review.without_harm(rounds, decision, measure)
+        self._end_scoring(decision)
+        # With `decide: agent` a DISCARD may be kept too.
+        offered = decision.status is Status.DISCARD and self.config.decide == "agent" and not exhaustive
+        if decision.status is Status.KEEP or offered:
+            annotations = review.scanned(rounds, job)
+            if objection := self._objection(rounds, decision, review.check_scan(annotations)):
+                self.checks.end(objection.check, "failed")
+                decision = overruled(decision, objection)
+        annotations = annotations if decision.reason == "suspected_gaming" else []
+        return Verdict(**vars(decision), annotations=annotations, net_lines=net.lines, net_tokens=net.tokens)
+
+    def _end_scoring(self, decision: Decision) -> None:
+        if decision.status is not Status.ERROR:
+            self.checks.end(decision.check, "passed" if decision.status is Status.KEEP else "failed")
+
+    def _objection(self, rounds: Rounds, decision: Decision, scanned: Decision | None) -> Decision | None:
+        """The checks on a commit that could be kept, up to the first that it fails."""
+        kept, checks = decision.status is Status.KEEP, self.checks
+        if not checks.is_waived("precision", self.config) and kept:
+            if objection := precision.objection(rounds.series(), decision, self.config):
+                return objection
+            checks.end("precision", "passed")
+        if "same_work" not in self.config.waive and (objection := soundness.slower_first_call(rounds)):
+            return objection
+        checks.end("same_work", "passed")
+        with self.dossier.stage("confirmation"):
+            traces = review.check_traces(rounds, self.job)
+            if objection := traces or review.check_new_inputs(rounds, decision, checks) or scanned:
+                return objection
+        replacer = self._replacer(benchmark_noticers(rounds))
+        claims_gain = decision.reason == "improved"
+        if objection := file_checks.check_commit(replacer, self.dossier, claims_gain=claims_gain):
+            return objection
+        allowed = ", ".join(self.config.allow)
+        checks.end(
+            "shortcuts", *(("waived", f"In part, by `allow: [{allowed}]`.") if allowed else ("passed", ""))
+        )
+        return self._guards(rounds, decision) if decision.reason != "guard_regression" else None
+
+    def _guards(self, rounds: Rounds, decision: Decision) -> Decision | None:
+        if objection := drift.against_anchor(rounds, self.dossier, decision):
+            return objection
+        if objection := drift.against_last_gain(rounds, self.dossier, decision):
+            return objection
+        series = rounds.series()
+        if self.config.method == "classic":
+            self.checks.end(
+                "guard", "waived", "In part, by `method: classic`, which rejects only a proven loss."
+            )
+        else:
+            self.checks.end("guard", "failed" if guard.inspect(series, self.config) else "passed")
+        unweighed = [one.name for one in series if one.scored and not one.base_memory]
+        if unweighed:
+            self.checks.end("memory", "not_possible", f"No peak could be read for {some(unweighed)}.")
+        self.checks.end("memory", "passed")
+        return None
+
+    def _warn_of(self, rounds: Rounds) -> None:
+        for track in rounds.tracks.values():
+            chosen = track.driver.entry.schedule == "auto" and track.driver.entry.format not in (
+                "number",
+                "metric",
+            )
+            if (
+                track.schedule == "turns"
+                and chosen
+                and self.workspace.isolated
+                and self.config.method == "paired"
+            ):
+                subject = track.driver.subject(None if track.driver.entry.format else track.name)
+                self.dossier.warn(
+                    f"The {subject} was measured in turns, which is noisier: {track.why_turns}."
+                )

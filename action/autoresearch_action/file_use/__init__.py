@@ -1,0 +1,1 @@
+"""The checks `harness` and `source_used`, which break a file to find out what uses it."""

@@ -1,0 +1,107 @@
+"""The last line of defence: shortcuts that can be seen in the lines a commit adds.
+
+Both versions of each changed file are searched, and only what the new ones have more of is objected to.
+Code that was moved, re-indented or renamed therefore passes.
+"""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Hashable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from autoresearch_action.config import Shortcut
+from autoresearch_action.gaming.scan import patterns, python
+from autoresearch_action.gaming.scan.finding import Finding
+from autoresearch_action.source.diff import Edit, edits
+from autoresearch_action.source.git import git, printable
+from autoresearch_action.source.kinds import extension, is_prose, parse_python
+from autoresearch_action.verdict import Annotation
+
+MAX_ANNOTATIONS = 50
+MAX_DATA_BYTES = 64 * 1024
+
+
+@dataclass(frozen=True)
+class _Sighting:
+    path: str
+    finding: Finding
+    text: bytes = b""  # of its line
+    subject_gone: bool = False  # the new version of the file no longer has that name
+
+
+def scan(repository: Path, old: str, new: str, allow: Collection[Shortcut]) -> list[Annotation]:
+    """An annotation for each added line that takes a shortcut of a kind that is not allowed."""
+    own_modules = _own_modules(repository, new)
+    before: list[_Sighting] = []
+    after: list[_Sighting] = []
+    for edit in edits(repository, old, new):
+        before += _sightings(edit, edit.before.data, own_modules)
+        after += _sightings(edit, edit.after.data, own_modules)
+        after += _bulk(edit)
+    added = [each for each in _added(before, after) if each.finding.kind not in allow]
+    added.sort(key=lambda each: (each.path, each.finding.line))
+    return [_annotation(each) for each in added[:MAX_ANNOTATIONS]]
+
+
+def _own_modules(repository: Path, commit: str) -> set[str]:
+    """Every name under which some part of the project might be imported."""
+    paths = os.fsdecode(git(repository, "ls-tree", "-rz", "--name-only", "--full-tree", commit)).split("\0")
+    return {part for path in paths if path.endswith(".py") for part in path.removesuffix(".py").split("/")}
+
+
+def _sightings(edit: Edit, data: bytes, own_modules: Collection[str]) -> Iterator[_Sighting]:
+    findings = {(each.line, each.kind): each for each in _findings(edit.path, data, own_modules)}
+    lines = data.splitlines() if findings else []
+    for finding in findings.values():
+        name = re.escape(finding.subject.rpartition(".")[2]).encode(errors="replace")
+        gone = not re.search(rb"\b%b\b" % name, edit.after.data)
+        yield _Sighting(edit.path, finding, b"".join(lines[finding.line - 1 : finding.line]).strip(), gone)
+
+
+def _findings(path: str, data: bytes, own_modules: Collection[str]) -> list[Finding]:
+    if extension(path) == "py" and (tree := parse_python(data)):
+        try:
+            return list(python.find(tree, own_modules))
+        except RecursionError:
+            return [Finding("tables", 1, "starts a file with an expression too deeply nested to scan")]
+    return list(patterns.find(path, data))
+
+
+def _bulk(edit: Edit) -> Iterator[_Sighting]:
+    """Files that the scan cannot read, by their kind or size, are judged by how much they have grown."""
+    unread = edit.after.oversize or not (
+        extension(edit.path) in patterns.SCANNED.split() or is_prose(edit.path)
+    )
+    if unread and edit.after.size - edit.before.size > MAX_DATA_BYTES:
+        what = f"starts a file that has gained over {MAX_DATA_BYTES // 1024} KB of data"
+        yield _Sighting(edit.path, Finding("tables", 1, what))
+
+
+def _added(before: list[_Sighting], after: list[_Sighting]) -> list[_Sighting]:
+    """Pair old findings off with new ones, the closest matches first. What is left over was added."""
+    before, after = _unpaired(before, after, lambda each: (each.finding.evidence, each.path, each.text))
+    before, after = _unpaired(before, after, lambda each: each.finding.evidence)
+    renamed = [each for each in before if each.subject_gone]
+    return _unpaired(renamed, after, lambda each: each.finding.what)[1]
+
+
+def _unpaired(
+    before: list[_Sighting], after: list[_Sighting], key: Callable[[_Sighting], Hashable]
+) -> tuple[list[_Sighting], list[_Sighting]]:
+    def left_over(sightings: list[_Sighting], others: list[_Sighting]) -> Iterator[_Sighting]:
+        partners = Counter(map(key, others))
+        for sighting in sightings:
+            partners[key(sighting)] -= 1
+            if partners[key(sighting)] < 0:
+                yield sighting
+
+    return list(left_over(before, after)), list(left_over(after, before))
+
+
+def _annotation(sighting: _Sighting) -> Annotation:
+    finding = sighting.finding
+    evidence = printable(finding.evidence[:300].encode(errors="replace").decode())
+    message = f"This line {evidence}. If that is fair here, the owner can set `allow: [{finding.kind}]`."
+    return Annotation(path=printable(sighting.path), line=finding.line, message=message)

@@ -1,0 +1,1 @@
+"""The action on a GitHub runner: its inputs, and a verdict as Markdown."""
