@@ -45,7 +45,7 @@ class Replica:
     def checkpoint(self, task, where):
         world = self.world
         if not task.dead:
-            # Only its writer knows of a late write, so nothing could put it right. docs/runs.md says so.
+            # Only its writer knows of a late write, so nothing could put it right. docs/hosting.md says so.
             if not any(it.wrote_late for it in self.tasks) and world.strikes(f"kill {where}"):
                 task.dead = True
             elif world.strikes(f"stall past the lease {where}"):

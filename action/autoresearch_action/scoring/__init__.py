@@ -1,6 +1,6 @@
 """The decision rules: samples go in, a decision or a request for more samples comes out.
 
-Nothing here keeps state, so a verdict can be recomputed from its samples. docs/scoring.md states the rules.
+Nothing here keeps state, so a verdict can be recomputed from its samples. docs/measurement.md has the rules.
 """
 
 from autoresearch_action.scoring.anchor import (

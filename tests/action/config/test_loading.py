@@ -191,7 +191,7 @@ def test_every_key_is_in_the_schema_and_the_manual():
     assert [key for key in KEYS if f"| `{key}` |" not in manual] == []
 
 
-@pytest.mark.parametrize("page", ["config.md", "formats.md"])
+@pytest.mark.parametrize("page", ["config.md", "benchmarks.md"])
 def test_the_manuals_examples_are_valid(page):
     examples = re.findall(r"```yaml\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)
     assert [parse_config(example.encode()) for example in examples]
