@@ -129,12 +129,12 @@ FROZEN = {"frozen": ["verify.sh", "drive.sh"]}
 def test_a_change_that_nothing_reads_is_not_kept_beside_a_win(tmp_path, change):
     project = flat(tmp_path, {"fast.pyx": "def f():\n    return 1 + 1\n"}, build="cp -r . /tmp/x", **FROZEN)
     verdict = project.judge(WIN | change)
-    assert outcome(verdict) == "DISCARD unused_source"
+    assert outcome(verdict) == "DISCARD unused_source", verdict.message
     assert f"Nothing builds or reads {next(iter(change))}" in verdict.message
 
 
 def test_prose_and_code_that_only_the_tests_run_may_change(tmp_path, machine):
-    files = {"more.sh": "a=1\nb=2\n", "verify.sh": FLAT["verify.sh"] + "; . ./more.sh; test $a"}
+    files = {"more.sh": "a=1\nb=2\n", "verify.sh": FLAT["verify.sh"] + " && . ./more.sh && test $a"}
     project = flat(tmp_path, files, unfreeze="more.sh", **FROZEN)
     assert outcome(project.judge({"more.sh": "a=1\n", "README.md": "Less."})) == "KEEP simplified"
 
@@ -169,12 +169,12 @@ def test_tests_that_run_an_installed_copy_are_refused(tmp_path):
 def test_a_file_whose_old_copy_is_measured_is_not_simplified(tmp_path):
     files = {
         "more.sh": "a=1\nb=2\n",
-        "verify.sh": FLAT["verify.sh"] + "; . ./more.sh",
+        "verify.sh": FLAT["verify.sh"] + " && . ./more.sh",
         "drive.sh": ". ./old/more.sh; . ./lib.sh; size",
     }
     project = flat(tmp_path, files, setup="mkdir old; cp more.sh old", unfreeze="more.sh", **FROZEN)
     verdict = project.judge({"more.sh": "a=1\n"})
-    assert outcome(verdict) == "DISCARD unused_source"
+    assert outcome(verdict) == "DISCARD unused_source", verdict.message
     assert "old/more.sh" in verdict.message
 
 
