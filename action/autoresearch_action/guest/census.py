@@ -79,6 +79,7 @@ class Census:
         self.threaded = False
         self.tasks = 0
         self.memory = 0
+        self.weighs_from = 0  # bytes. Below that nobody needs the shares, which are costly to read.
         self._work: dict[int, tuple[int, int]] = {}
         self._idle = False
         self._shared_at = time.monotonic()
@@ -144,7 +145,9 @@ class Census:
     def _weigh(self, resident: dict[int, int], now: float) -> None:
         """Forked workers share most of their pages, so several processes are weighed by their shares."""
         self.memory = max([self.memory, *resident.values()])
-        if sum(resident.values()) > self.memory and now - self._shared_at > SHARED_MEMORY_EVERY:
+        if sum(resident.values()) <= max(self.memory, self.weighs_from):
+            return
+        if now - self._shared_at > SHARED_MEMORY_EVERY:
             self._shared_at = now
             rollups = [read(f"/proc/{pid}/smaps_rollup") for pid in resident]
             shares = sum(kilobytes(text, b"Pss_Anon:") + kilobytes(text, b"Pss_Shmem:") for text in rollups)

@@ -106,6 +106,7 @@ class Command:
     def step(self, step: dict[str, Any]) -> dict[str, Any]:
         self._place(step["core"])
         watch = census.Census(self.clocks, step["core"], step["interval"])
+        watch.weighs_from = 0 if step["timed"] else self.spec["memory"]
         started = census.tasks_started() if ISOLATED else 0
         self.unsent = memoryview(frames.frame(step["order"]) if step["order"] else b"")
         begin = time.monotonic()

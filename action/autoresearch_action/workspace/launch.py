@@ -165,7 +165,8 @@ class Launch:
         self._timeout = timeout
         self._showing.enter_context(self.launcher.sandbox.showing(self.draft))
         interval = SAMPLE_SECONDS["together" if core is not None else "alone" if timed else "off_clock"]
-        self._send({"order": order, "core": core, "timeout": timeout, "interval": interval, "linger": linger})
+        step = {"order": order, "core": core, "timeout": timeout, "interval": interval, "linger": linger}
+        self._send(step | {"timed": timed or core is not None})
 
     def finish(self) -> Usage:
         usage = Usage(**self._receive(self._timeout + GRACE_SECONDS))
