@@ -12,7 +12,7 @@ from pathlib import Path
 from autoresearch_action.config.loading import load_config
 from autoresearch_action.job import Job
 from autoresearch_action.recording.recorder import Dossier
-from autoresearch_action.workspace.launch import Launch
+from autoresearch_action.testing.suite import anchor_report
 from autoresearch_action.workspace.sides import open_workspace
 from tests.bench import report
 from tests.bench.process import COMMAND, environment
@@ -98,15 +98,11 @@ def _complaint(errors):
 
 
 def _seconds_of_tests(copy, state):
-    """One run of the config's `test` in the sandbox, apart from the timed steps."""
+    """One run of the config's `test` in the sandbox, as the engine has timed it on the anchor."""
     head = Repo(copy).git("rev-parse", "HEAD")
     config, job = load_config(copy, head), Job(anchor=head, baseline=head, candidate=head)
     dossier, cache = Dossier(job, lambda _: None), state / "cache"
-    with (
-        open_workspace(
-            copy, head, config, dossier, cache=cache, no_sandbox=False, cancel=threading.Event()
-        ) as site,
-        site.build("project", {}).state.borrowed() as draft,
-        Launch(site.launcher, draft, config.test, env={}) as launch,
-    ):
-        return launch.run(config.timeout).wall
+    with open_workspace(
+        copy, head, config, dossier, cache=cache, no_sandbox=False, cancel=threading.Event()
+    ) as site:
+        return anchor_report(site).seconds
