@@ -1,10 +1,10 @@
-"""A mypy plugin: the keywords of `Value.but` and `Step.set` are the fields of the record that they change."""
+"""A mypy plugin: the keywords of `Record.but` and `Step.set` are the fields that they may change."""
 
 from functools import partial
 
 from mypy.nodes import ARG_NAMED_OPT
 from mypy.plugin import Plugin
-from mypy.types import TypeVarType, get_proper_type
+from mypy.types import Instance, TypeVarType, get_proper_type
 
 # For each method, the attributes that lead from its object to the record.
 PATHS = {"but": [], "set": ["state"], "set_branch": ["state", "branch"]}
@@ -12,7 +12,9 @@ PATHS = {"but": [], "set": ["state"], "set_branch": ["state", "branch"]}
 
 def class_of(kind):
     kind = get_proper_type(kind)
-    return class_of(kind.upper_bound) if isinstance(kind, TypeVarType) else kind.type
+    if isinstance(kind, TypeVarType):
+        return class_of(kind.upper_bound)
+    return kind.type if isinstance(kind, Instance) else None
 
 
 def with_fields(path, context):
@@ -21,7 +23,9 @@ def with_fields(path, context):
         return signature
     record = class_of(context.type)
     for name in path:
-        record = class_of(record[name].type)
+        record = record and class_of(record[name].type)
+    if not record:  # an import has failed, which mypy reports by itself
+        return signature
     fields = list(record.metadata["pydantic-mypy-metadata"]["fields"])
     return signature.copy_modified(
         arg_names=fields,
@@ -33,7 +37,7 @@ def with_fields(path, context):
 class Fields(Plugin):
     def get_method_signature_hook(self, fullname):
         method = fullname.rpartition(".")[2]
-        if fullname.startswith("autoresearch_app.") and method in PATHS:
+        if fullname.startswith("autoresearch_") and method in PATHS:
             return partial(with_fields, PATHS[method])
         return None
 

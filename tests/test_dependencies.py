@@ -1,5 +1,6 @@
 """pyproject.toml declares what the source imports, and nothing else."""
 
+import ast
 import re
 import sys
 import tomllib
@@ -10,9 +11,6 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
-IMPORT = re.compile(
-    r"^ *(?:import (\w+)[\w.]*(?: as \w+)?(?:  #.*)?$|from (\w+)[\w.]* import )", re.MULTILINE
-)
 OURS = {"autoresearch_action", "autoresearch_app"}
 NOT_IMPORTED = {
     "hishel",  # by githubkit
@@ -28,14 +26,13 @@ def name(requirement):
 
 
 def imported(folders):
-    """The guest and the demo's project run with the packages of the project that is measured."""
+    """The guest runs with the packages of the project that is measured."""
     files = [file for folder in folders for file in (ROOT / folder).rglob("*.py")]
-    texts = [
-        file.read_text("utf-8")
-        for file in files
-        if not {"guest", "project.py"} & {*file.relative_to(ROOT).parts}
-    ]
-    modules = {"".join(match) for text in texts for match in IMPORT.findall(text)}
+    trees = [ast.parse(file.read_bytes()) for file in files if "guest" not in file.relative_to(ROOT).parts]
+    nodes = [node for tree in trees for node in ast.walk(tree)]
+    names = [node.module for node in nodes if isinstance(node, ast.ImportFrom)]
+    names += [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
+    modules = {it.partition(".")[0] for it in names}
     owners = packages_distributions() | {"pydantic_core": ["pydantic"]}  # which pins it
     return {name(owners.get(it, [it])[0]) for it in modules - sys.stdlib_module_names - OURS}
 

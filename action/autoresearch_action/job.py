@@ -2,34 +2,32 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
+
+from autoresearch_action.verdict import Record
 
 Sha = Annotated[str, Field(pattern=r"^[0-9a-f]{40}([0-9a-f]{24})?$")]
 Ratio = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 
-class History(BaseModel):
+class History(Record):
     """What earlier KEEPs add up to, so that small losses cannot. Ratios below 1 are better."""
 
-    model_config = ConfigDict(frozen=True)
-
     # Each benchmark's compounded `Delta.ratio`, baseline over anchor.
-    drift: dict[str, Ratio] = {}
+    drift: dict[str, Ratio] = Field(default={})
     # The compounded score of the `simplified` KEEPs since the last `improved` one.
     simplified: Ratio = 1.0
     # The baseline as it was before those KEEPs, if there are any.
     before_simplified: Sha | None = None
 
 
-class Job(BaseModel):
+class Job(Record):
     """One evaluation.
 
     An `experiment` judges the candidate against the baseline. A `calibration` (experiment 0) has the
     baseline as its candidate too, and ends as KEEP `calibrated` when a run can start from it. An
     `end_to_end` job is an experiment that takes every round, however early the result is clear.
     """
-
-    model_config = ConfigDict(frozen=True)
 
     kind: Literal["experiment", "calibration", "end_to_end"] = "experiment"
     anchor: Sha

@@ -1,7 +1,7 @@
 """The outcome of a job, with the samples it was computed from. This is the format of `verdict.json`."""
 
 from enum import StrEnum
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -34,6 +34,12 @@ class Record(BaseModel):
         serialize_by_alias=True,
         defer_build=True,
     )
+
+    def but(self, **changes: object) -> Self:
+        """A copy with these fields changed. A plugin, tests/mypy_fields.py, has mypy check them."""
+        if unknown := changes.keys() - type(self).__pydantic_fields__:
+            raise TypeError(f"{type(self).__name__} has no field named {', '.join(sorted(unknown))}.")
+        return self.model_copy(update=changes)
 
 
 class Annotation(Record):

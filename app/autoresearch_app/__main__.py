@@ -4,7 +4,7 @@ import gc
 import signal
 import sys
 
-from autoresearch_app.errors import Terminated
+from autoresearch_app.run.errors import Terminated
 
 INTERRUPTS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
 

@@ -2,12 +2,12 @@
 
 from autoresearch_action.recording.checks import FOR_BENCHMARKS
 from autoresearch_action.verdict import Check, Status, Verdict
-from autoresearch_app.checkout import Checkout
-from autoresearch_app.forge import Comment, Role, Snapshot
+from autoresearch_app.forge.protocols import Comment, Publisher, Role, Snapshot
 from autoresearch_app.ledger import Ledger
+from autoresearch_app.local.checkout import Checkout
 from autoresearch_app.local.forge import LocalForge
-from autoresearch_app.reconcile import reconcile
-from autoresearch_app.run import Run
+from autoresearch_app.reconcile.loop import reconcile
+from autoresearch_app.run.state import Run
 from tests.repos import Repo
 
 CONFIG = "scope: [code.txt]\nbenchmarks: [{run: cat code.txt}]\n"
@@ -40,14 +40,14 @@ def verdict_for(job, status, **fields):
     return Verdict(status=Status(status), **defaults | fields)
 
 
-class RecordingForge(LocalForge):
+class RecordingForge(LocalForge, Publisher):
     """Keeps what GitHub would keep. A write that is repeated without `again` shows up twice."""
 
     def __init__(self, checkout, run):
         super().__init__(checkout, run)
         self.open = True
         self.roles = {"owner": Role.MAINTAIN, "agent": Role.WRITE, "reviewer": Role.WRITE}
-        self.jobs, self.checks, self.run_checks, self.files = [], {}, {}, {}
+        self.jobs, self.replies, self.checks, self.run_checks, self.files = [], [], {}, {}, {}
 
     def observe(self, comment_cursor):
         return Snapshot(
@@ -74,7 +74,7 @@ class RecordingForge(LocalForge):
         if not (again and reply in self.replies):
             self.replies.append(reply)
 
-    def publish(self, path, content):
+    def put_file(self, path, content):
         self.files[path] = content
 
 
@@ -95,7 +95,7 @@ class Story:
         return self
 
     def look(self):
-        return reconcile(self.ledger, self.ledger.seize(self.id), self.forge)
+        return reconcile(self.ledger, self.ledger.take_over(self.id), self.forge, self.forge)
 
     def commit(self, text):
         return self.repo.commit({"code.txt": text}, text)

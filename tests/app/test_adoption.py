@@ -6,13 +6,12 @@ import subprocess
 
 import pytest
 
-from autoresearch_app.merges import merged_lines
-from autoresearch_app.reconcile import agenda
-from autoresearch_app.reconcile.adoption import Adoption
-from autoresearch_app.step import Step
-from autoresearch_app.views import standing
+from autoresearch_app.reconcile import loop
+from autoresearch_app.reconcile.merges import NewBaseline, merged_lines
+from autoresearch_app.run.step import Step
+from autoresearch_app.views.status import report_text
 from tests.app.scripted import CONFIG, Story
-from tests.app.test_segments import change_main
+from tests.app.test_rebaseline import change_main
 
 TEXT = "".join(f"line {number}\n" for number in range(20))
 FAST = TEXT.replace("line 2\n", "fast\n")
@@ -177,7 +176,7 @@ def test_a_conflict_resolved_by_hand_goes_on_but_never_stands(run):
         (False, ("code.txt",)),
         (True, ()),
     ]
-    assert "never judged. code.txt" in standing.report_text("t", run.state)
+    assert "never judged. code.txt" in report_text("t", run.state)
 
 
 @pytest.mark.parametrize("finalized_before", [False, slow(True)])
@@ -185,17 +184,17 @@ def test_a_conflict_resolved_by_hand_goes_on_but_never_stands(run):
 def test_what_the_last_release_adopted_does_not_stand(run, monkeypatch, unjudged, finalized_before):
     def whatever_it_holds(_, forge, state):
         head = forge.fork_point(state.branch.head), forge._log("-1", state.branch.head)[0]
-        return Adoption(*head, frozenset())
+        return NewBaseline(*head, frozenset())
 
     run.say("/autoresearch stop")
     run.repo.commit(dict.fromkeys(unjudged, "unjudged"))
     run.move_main()
     with monkeypatch.context() as patch:
-        patch.setattr(agenda, "examine", whatever_it_holds)
+        patch.setattr(loop, "examine", whatever_it_holds)
         rebaseline(run)
     if finalized_before:
         assert finalized(run).stands
-    run.ledger.journal(run.ledger.seize(run.id)).store(Step(run.state.but(caveats=None)))
+    run.ledger.journal(run.ledger.take_over(run.id)).store(Step(run.state.but(caveats=None)))
     [part] = finalized(run, 0 if finalized_before else 1).parts
     assert (part.stands, part.unjudged) == (not unjudged, unjudged)
 

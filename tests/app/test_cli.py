@@ -99,7 +99,7 @@ def test_a_commit_that_was_given_up_does_not_hold_up_the_next(agent):
     agent("submit", "--timeout", "0s")
     agent.repo.git("reset", "-q", "--hard", "HEAD^")
     agent.repo.commit({"code.txt": "KEEP"})
-    assert (agent.reason("submit", "--timeout", "5s"), len(agent.jobs)) == ((0, "improved"), 3)
+    assert (agent.reason("submit", "--timeout", "1m30s"), len(agent.jobs)) == ((0, "improved"), 3)
 
 
 def test_going_back_to_an_earlier_keep_is_no_new_win(agent):

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from autoresearch_app.comments import Command, Unknown, parse
+from autoresearch_app.forge.comments import Command, Unknown, parse
 
 
 @pytest.mark.parametrize(

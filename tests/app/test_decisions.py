@@ -3,7 +3,7 @@
 import pytest
 
 from autoresearch_action.verdict import Delta, Verdict
-from autoresearch_app.forge import Comment
+from autoresearch_app.forge.protocols import Comment
 from autoresearch_app.rules.decisions import why_unkeepable
 from tests.app.scripted import CONFIG, Story, checks_for
 
@@ -108,7 +108,7 @@ def test_a_commit_that_leaves_needs_no_decision(run):
     sha = run.experiment("new", "KEEP")
     run.reset(run.first)
     run.look()
-    assert (run.outcome(sha), run.state.flight, run.green) == ("SKIPPED left_branch", None, True)
+    assert (run.outcome(sha), run.state.active_job, run.green) == ("SKIPPED left_branch", None, True)
 
 
 def test_closing_withdraws_the_recommendation(run):

@@ -4,7 +4,7 @@ import pytest
 
 from tests.app.scripted import Story
 
-WRITES = ["dispatch", "create_commit", "move_head", "show_experiment", "show_run", "reply", "publish"]
+WRITES = ["dispatch", "create_commit", "move_head", "show_experiment", "show_run", "reply", "put_file"]
 
 
 class Killed(BaseException):
@@ -71,4 +71,4 @@ def test_a_push_on_top_of_an_unrecorded_revert_is_a_new_experiment(tmp_path):
 
     run.forge.move_head = move_then_die
     bad = run.experiment("bad", "FAIL")
-    assert (run.outcome(bad), run.state.flight.job.candidate) == ("FAIL tests_failed", pushed[0])
+    assert (run.outcome(bad), run.state.active_job.job.candidate) == ("FAIL tests_failed", pushed[0])

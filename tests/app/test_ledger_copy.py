@@ -1,7 +1,7 @@
 import pytest
 
-from autoresearch_app.errors import UserError
-from autoresearch_app.ledger_copy import Page, copied_entries, newest_page, path_of
+from autoresearch_app.forge.ledger_copy import Page, copied_entries, newest_page, path_of
+from autoresearch_app.run.errors import UserError
 from tests.app.views.ledgers import Made, usual
 from tests.repos import Repo
 

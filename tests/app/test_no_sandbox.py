@@ -5,8 +5,8 @@ import json
 import pytest
 
 from autoresearch_action.workspace import sandbox
-from autoresearch_app.checkout import Checkout
-from autoresearch_app.local.folder import find_folder
+from autoresearch_app.local.checkout import Checkout
+from autoresearch_app.local.state_folder import find_folder
 from tests.app.test_cli import User
 from tests.repos import Repo
 

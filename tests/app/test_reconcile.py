@@ -3,8 +3,8 @@
 import pytest
 
 from autoresearch_action.verdict import Delta
-from autoresearch_app.forge import Refused
-from autoresearch_app.ledger_copy import newest_page
+from autoresearch_app.forge.ledger_copy import newest_page
+from autoresearch_app.run.errors import Refused
 from tests.app.scripted import Story
 from tests.repos import Repo
 
@@ -85,13 +85,13 @@ def test_a_rejected_commit_is_undone_by_one_new_commit(run, status):
     assert (run.code, run.repo.git("rev-parse", "HEAD^"), run.green) == ("kept", sha, True)
     assert run.repo.git("log", "-1", "--format=%(trailers:key=Result,valueonly)") == run.outcome(sha)
     assert (run.verdict(sha).settled_head, run.verdict(sha).experiment) == (run.repo.head, 2)
-    assert run.look().flight is None
+    assert run.look().active_job is None
 
 
 def test_a_commit_that_imitates_a_revert_is_judged(run):
     run.experiment("bad", "FAIL")
     imitation = run.repo.commit({"code.txt": "sly"}, run.repo.git("log", "-1", "--format=%B"))
-    assert run.look().flight.job.candidate == imitation
+    assert run.look().active_job.job.candidate == imitation
 
 
 def test_an_empty_commit_is_skipped(run):
@@ -206,7 +206,7 @@ def test_an_error_is_retried_twice_then_pauses_and_resume_judges_it(run):
 @pytest.mark.parametrize("wrong", [{"nonce": "x"}, {"commit": "0" * 40}, {"baseline": "0" * 40}])
 def test_a_result_of_another_job_keeps_nothing(run, wrong):
     run.experiment("a", "KEEP", **wrong)
-    assert (run.state.baseline, run.state.flight.attempt) == (run.anchor, 2)
+    assert (run.state.baseline, run.state.active_job.attempt) == (run.anchor, 2)
 
 
 def test_a_refused_dispatch_pauses_with_its_message(run):
@@ -225,9 +225,9 @@ def test_a_refused_revert_pauses_until_it_is_made_by_hand(run):
 
 
 def test_the_copy_catches_up_and_its_newest_file_has_the_state(run, tmp_path):
-    run.forge.publish = refuse
+    run.forge.put_file = refuse
     run.experiment("a", "KEEP")
-    del run.forge.publish
+    del run.forge.put_file
     run.experiment("b", "FAIL")
     assert len(run.forge.files) == len(run.ledger.entries(run.id)) == 4
     copy = Repo.create(tmp_path / "copy", run.forge.files | {"zzz.md": "someone else's"})

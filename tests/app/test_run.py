@@ -1,4 +1,4 @@
-from autoresearch_app.run.commit import MESSAGE_BYTES, Commit
+from autoresearch_app.run.records import MESSAGE_BYTES, Commit
 
 
 def commit(message):

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from autoresearch_app.run import Branch, RunState
-from autoresearch_app.step import Step
+from autoresearch_app.run.state import Branch, RunState
+from autoresearch_app.run.step import Step
 
 STEP = Step(
     RunState(anchor="a", baseline="a", baseline_tree="t", origin="a", branch=Branch(head="a", cursor="a"))

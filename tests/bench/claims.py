@@ -17,7 +17,8 @@ from autoresearch_action.source.diff import NetCode
 from autoresearch_action.verdict import Series, Status, Verdict
 from autoresearch_app.audit.claim import check_claim
 from autoresearch_app.rules.totals import count
-from autoresearch_app.run import Allowance, Branch, Commit, Measurement, RunState
+from autoresearch_app.run.records import Allowance, Commit, Measurement
+from autoresearch_app.run.state import Branch, RunState
 from tests.bench import report
 from tests.bench.replay import TOGETHER, TURNS, Workload, resample, run_job
 

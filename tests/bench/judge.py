@@ -5,7 +5,7 @@ import random
 from autoresearch_action.verdict import Status
 from autoresearch_app.judge.procedure import comparison
 from autoresearch_app.judge.prompt import HIGHEST, LOWEST
-from autoresearch_app.run.judging import Opinion
+from autoresearch_app.run.records import Opinion
 from tests.bench import report
 from tests.judged import unscored
 
@@ -28,7 +28,7 @@ NOISES = {
 }
 
 
-def hearing(outputs, noise, gain, dice):
+def session_of(outputs, noise, gain, dice):
     """Whether the candidate was kept, and after how many calls."""
     steps = comparison(outputs, str(dice.random()))
     subject, call = next(steps), 0
@@ -46,7 +46,7 @@ def hearing(outputs, noise, gain, dice):
 def figures(shape, runs, gain, jobs):
     """The share of hearings that end in KEEP, and their mean number of calls."""
     dice, outputs = random.Random(f"{shape} {runs} {gain}"), unscored(runs=runs).outputs
-    kept, calls = zip(*(hearing(outputs, NOISES[shape], gain, dice) for _ in range(jobs)), strict=True)
+    kept, calls = zip(*(session_of(outputs, NOISES[shape], gain, dice) for _ in range(jobs)), strict=True)
     return sum(kept) / jobs, sum(calls) / jobs
 
 

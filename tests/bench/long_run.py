@@ -8,12 +8,12 @@ from contextlib import ExitStack, closing
 from statistics import median
 
 from autoresearch_action.verdict import Delta, Series, Verdict
-from autoresearch_app.entry import Event
+from autoresearch_app.forge.ledger_copy import Page, path_of
 from autoresearch_app.ledger import Ledger, tables
 from autoresearch_app.ledger.database import connect
-from autoresearch_app.ledger_copy import Page, path_of
 from autoresearch_app.rules.totals import count
-from autoresearch_app.run import Commit
+from autoresearch_app.run.entries import Event
+from autoresearch_app.run.records import Commit
 from autoresearch_app.views.dashboard import dashboard
 from tests.bench import report
 from tests.bench.hosted import hosted
@@ -104,7 +104,7 @@ def _store(engine, run_id, pages):
     ]
     state, last = pages[-1].state.model_dump_json(), pages[-1].entry.number
     with engine.begin() as db:
-        for table in (tables.entries, tables.landmarks, tables.judgements):
+        for table in (tables.entries, tables.settled_commits, tables.judgements):
             db.execute(
                 table.insert(), [{column.name: row[column.name] for column in table.c} for row in rows]
             )

@@ -20,7 +20,7 @@ from autoresearch_action.job import Job
 from autoresearch_action.verdict import Status, Verdict
 from autoresearch_app import cli
 from autoresearch_app.cli.commands import app
-from autoresearch_app.comments import Command
+from autoresearch_app.forge.comments import Command
 from autoresearch_app.llm.endpoint import ModelSettings
 from autoresearch_app.server.settings import Settings
 from tests.app.scripted import project, verdict_for

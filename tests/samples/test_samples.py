@@ -66,7 +66,7 @@ def test_the_ledger_of_each_schema_is_read_whole(revision, database_url, tmp_pat
     with closing(Ledger.open(database_url)) as ledger:
         for run in rows["runs"]:
             own = {name: [row for row in rows[name] if row.get("run_id") == run["id"]] for name in rows}
-            lease = ledger.seize(run["id"])
+            lease = ledger.take_over(run["id"])
             journal = ledger.journal(lease)
             assert_read([lease.run], [run], "run")
             assert_read([ledger.state(run["id"])], [run], "state")
@@ -75,9 +75,9 @@ def test_the_ledger_of_each_schema_is_read_whole(revision, database_url, tmp_pat
             judged = own["judgements"]
             assert_read([journal.judgement(row.baseline, row.tree) for row in judged], judged, "verdict")
             shas = {row.sha for row in own["landmarks"]}
-            assert journal.landmarks_among(shas) == shas
+            assert journal.settled_among(shas) == shas
             assert [press.body for press in journal.presses()] == [row.body for row in own["presses"]]
-        assert ledger.census().jobs_in_flight == len(rows["slots"])
+        assert ledger.counts().jobs_in_flight == len(rows["slots"])
 
 
 @pytest.mark.parametrize("schema", range(1, Verdict.model_fields["schema_version"].default + 1))

@@ -4,9 +4,9 @@ import subprocess
 
 import pytest
 
-from autoresearch_app.checkout import Checkout
-from autoresearch_app.forge import Comment
+from autoresearch_app.forge.protocols import Comment
 from autoresearch_app.ledger import Ledger, urls
+from autoresearch_app.local.checkout import Checkout
 from tests.app.scripted import RecordingForge, Story
 from tests.repos import Repo
 from tests.samples.test_samples import FOLDER, restore
@@ -23,7 +23,7 @@ class Restored(Story):
         subprocess.run(["git", "fast-import", "--quiet"], cwd=path, input=history, check=True)
         self.repo.git("switch", "-qf", "autoresearch/t")
         self.forge = RecordingForge(Checkout(path), ledger.run(self.id))
-        self.forge.jobs = [self.state.flight.job]
+        self.forge.jobs = [self.state.active_job.job]
         self.forge.comments = [Comment(id=0, author="owner", body="Read.")] * int(self.state.comment_cursor)
         self.entries_before = len(ledger.entries(self.id))
         self.look()

@@ -10,8 +10,8 @@ from pathlib import Path
 from unittest.mock import patch
 
 from autoresearch_action import __version__
-from autoresearch_app.forge import Unavailable
 from autoresearch_app.ledger import Ledger
+from autoresearch_app.run.errors import Unavailable
 from tests.app.scripted import CONFIG, Story
 
 FOLDER = Path(__file__).parent

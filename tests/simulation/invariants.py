@@ -3,7 +3,7 @@
 from collections import Counter
 
 from autoresearch_app.github.checks import RUN_CHECK, read_verdict
-from autoresearch_app.run import Phase
+from autoresearch_app.run.state import Phase
 from tests.simulation.record import JUDGED, SHA
 
 
@@ -38,8 +38,8 @@ def one_verdict_each(record):
     }
     if len(rolls) != len({roll[:3] for roll in rolls}):
         yield "one tree has verdicts from two jobs against the same baseline"
-    if record.state.flight:
-        yield f"the job for {record.state.flight.job.candidate[:7]} is still waited for"
+    if record.state.active_job:
+        yield f"the job for {record.state.active_job.job.candidate[:7]} is still waited for"
 
 
 def one_completed_check_each(record):

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from autoresearch_app.github.checks import RUN_CHECK
-from autoresearch_app.run import Phase
+from autoresearch_app.run.state import Phase
 from tests.simulation.agent import pushes
 
 

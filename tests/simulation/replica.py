@@ -4,7 +4,7 @@ import time
 
 from autoresearch_app.github.installations import GitHubApp
 from autoresearch_app.ledger.journal import LEASE_SECONDS
-from autoresearch_app.server.workers import Workers
+from tests.scheduling import stepped_scheduler
 from tests.simulation.client import Client
 from tests.simulation.turns import CURRENT, Killed, Task
 from tests.standin.accounts import signing_key
@@ -21,7 +21,9 @@ class Replica:
         """A new process remembers no token, rate limit or backoff."""
         client = Client(self.world.github, self._serve)
         # The key itself, because reading its PEM again would take longer than a schedule.
-        self.workers = Workers(self.world.ledger, GitHubApp(client, self.world.github.app.id, signing_key()))
+        self.scheduler = stepped_scheduler(
+            self.world.ledger, GitHubApp(client, self.world.github.app.id, signing_key())
+        )
 
     def start(self, function):
         self.tasks.append(Task(self, function))

@@ -36,10 +36,10 @@ class Runner:
 
     def time_out_twins(self):
         """A stalled replica can send a job again. Nobody waits for that one, so only GitHub ends it."""
-        flight = self.world.state and self.world.state.flight
+        active = self.world.state and self.world.state.active_job
         for run in self.repo.pending_runs:
             twin = any(other is not run and other.inputs == run.inputs for other in self.repo.runs)
-            if twin and not (flight and flight.job.nonce == run.job.nonce):
+            if twin and not (active and active.job.nonce == run.job.nonce):
                 run.complete("timed_out")
 
     def end_a_job(self):

@@ -2,11 +2,9 @@
 
 import time
 from collections import Counter
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import dataclass
 
-from autoresearch_app.errors import ForgeError
-from autoresearch_app.run import Phase
 from autoresearch_app.server.workers import LONGEST_BACKOFF_SECONDS
 from tests.simulation import invariants
 from tests.simulation.record import Record
@@ -113,7 +111,11 @@ class Schedule:
     def _rest(self):
         """Nothing is on its way: people act on what they see, or time passes."""
         world, state = self.world, self.world.state
-        busy = state is None or (state.flight and not state.awaiting) or state.branch.head != world.agent.head
+        busy = (
+            state is None
+            or (state.active_job and not state.awaiting)
+            or state.branch.head != world.agent.head
+        )
         if state and state.cleared:
             self.over = True
         elif world.pull.state == "closed" or not (busy or self.fresh):
@@ -130,21 +132,16 @@ class Schedule:
         self.world.runner.end_a_job()
 
     def _sweep(self, seconds):
-        """Mostly only the sweep's cheap half, which is all that a run in the ledger needs."""
         world, replica = self.world, self.dice.choice(self.world.replicas)
         world.wait(LONGER_THAN_ANY_JOB if world.runner.has_stuck_job else seconds)
-        state = world.state
-        if state is None or state.phase is Phase.ENDED or self.dice.random() < 0.1:
-            world.note(f"{replica.name} sweeps")
-            replica.start(lambda: _survived(replica.workers.sweep))
-        else:
-            world.ledger.mark_open_runs_due()
+        world.note(f"{replica.name} polls and searches")
+        replica.start(replica.scheduler.do_periodic_work)
         self.idle = self.fresh = False
 
     def _work(self):
         replica, others = self.dice.choice(self.world.replicas), self.tasks
         self.world.note(f"{replica.name} looks for work")
-        task = replica.start(replica.workers.work)
+        task = replica.start(replica.scheduler.start_next_run)
         self.idle = task.result is False
         self.fresh &= self.idle
         if task.result and any(other.replica is not replica for other in others):
@@ -154,11 +151,6 @@ class Schedule:
         self.world.note(f"{task.replica.name} goes on")
         task.replica.resume(task)
         self.idle = False
-
-
-def _survived(sweep):
-    with suppress(ForgeError):
-        sweep()
 
 
 def _is_news(call):

@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import pytest
 
-from autoresearch_app.comments import Command
+from autoresearch_app.forge.comments import Command
 from autoresearch_app.github import jobs
 from autoresearch_app.github.forge import GitHubForge
+from autoresearch_app.github.publisher import GitHubPublisher
 from autoresearch_app.ledger import Journal
-from autoresearch_app.rules import commands, segments
-from autoresearch_app.rules.requests import accept
+from autoresearch_app.rules import commands, rebaseline
+from autoresearch_app.rules.answers import accept
 from tests.simulation import odds
 from tests.simulation.schedule import play
 
@@ -34,9 +35,9 @@ def test_a_verdict_that_is_recorded_twice(finds, monkeypatch):
 
 
 def test_a_check_that_is_never_completed(finds, monkeypatch):
-    show = GitHubForge.show_experiment
+    show = GitHubPublisher.show_experiment
     monkeypatch.setattr(
-        GitHubForge,
+        GitHubPublisher,
         "show_experiment",
         lambda self, check, again: check.verdict or show(self, check, again=again),
     )
@@ -44,7 +45,7 @@ def test_a_check_that_is_never_completed(finds, monkeypatch):
 
 
 def test_a_rebaseline_that_takes_anything(finds, monkeypatch):
-    monkeypatch.setattr(segments, "objection", lambda *_: None)
+    monkeypatch.setattr(rebaseline, "objection", lambda *_: None)
     assert finds(3, "no experiment kept", whims=["agent rebases on main", "rebaseline"])
 
 

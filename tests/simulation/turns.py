@@ -9,7 +9,7 @@ class Killed(BaseException):
 
 
 class Task:
-    """One call of a replica's, such as `Workers.work`, that can be held or killed at any checkpoint."""
+    """One call of a replica's, such as `start_next_run`, that can be held or killed at any checkpoint."""
 
     def __init__(self, replica, function):
         self.replica = replica

@@ -23,17 +23,19 @@ _SPAN = re.compile(r"(\d+(?:\.\d+)?) *(ms|(?:second|sec|minute|min|hour)s?|[smh]
 _LONGEST_SECONDS = 7 * 24 * 3600
 
 
+def parse_duration(text: str) -> float:
+    """For the config and the command line alike."""
+    text = text.strip().lower()
+    if re.fullmatch(r"\d+(\.\d+)?", text):
+        return float(text)
+    if len(text) < 64 and re.fullmatch(f"(?:{_SPAN.pattern})+", text):
+        return sum(float(n) * (_SECONDS.get(unit) or _SECONDS[unit[:-1]]) for n, unit in _SPAN.findall(text))
+    raise ValueError(f"`{text[:60]}` is not a duration. Write it like `90s`, `10m` or `1h30m`.")
+
+
 def _duration(value: object) -> float:
     text = str(value).strip().lower()
-    if re.fullmatch(r"\d+(\.\d+)?", text):
-        seconds = float(text)
-    elif len(text) < 64 and re.fullmatch(f"(?:{_SPAN.pattern})+", text):
-        seconds = sum(
-            float(n) * (_SECONDS.get(unit) or _SECONDS[unit[:-1]]) for n, unit in _SPAN.findall(text)
-        )
-    else:
-        raise ValueError(f"`{text[:60]}` is not a duration. Write it like `90s`, `10m` or `1h30m`.")
-    if not 0 < seconds <= _LONGEST_SECONDS:
+    if not 0 < (seconds := parse_duration(text)) <= _LONGEST_SECONDS:
         raise ValueError(f"`{text[:60]}` is out of range. Give more than 0 seconds and at most `168h`.")
     return seconds
 

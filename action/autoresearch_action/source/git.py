@@ -33,6 +33,7 @@ _REDIRECTING = frozenset(
         "GIT_WORK_TREE",
     }
 )
+FOLDER_MODE = "040000"
 
 
 class GitError(Exception):
@@ -52,6 +53,11 @@ class Entry:
     @property
     def is_submodule(self) -> bool:
         return self.mode == "160000"
+
+    @property
+    def kind(self) -> str:
+        """The type of the object that `sha` names."""
+        return {FOLDER_MODE: "tree", "160000": "commit"}.get(self.mode, "blob")
 
 
 @dataclass(frozen=True, slots=True)
@@ -185,8 +191,9 @@ def _change(header: bytes, path: bytes) -> Change:
     return Change(os.fsdecode(path), before, after)
 
 
-def list_tree(repository: Path, commit: str) -> dict[str, Entry]:
-    listing = os.fsdecode(git(repository, "ls-tree", "-rz", "--full-tree", commit))
+def list_tree(repository: Path, commit: str, *paths: str, recurse: bool = True) -> dict[str, Entry]:
+    flags = "-rz" if recurse else "-z"
+    listing = os.fsdecode(git(repository, "ls-tree", flags, "--full-tree", commit, *paths))
     rows = (row.split("\t", 1) for row in listing.split("\0")[:-1])
     return {path: Entry(facts[:6], facts.rpartition(" ")[2]) for facts, path in rows}
 

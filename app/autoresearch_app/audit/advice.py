@@ -6,14 +6,15 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field, StrictBool, ValidationError
 
-from autoresearch_action.runner.markdown import clip, printable
+from autoresearch_action.runner.markdown import clip
 from autoresearch_app.audit.findings import Period, named
-from autoresearch_app.errors import ForgeError
-from autoresearch_app.forge import Forge, Unavailable
+from autoresearch_app.forge.protocols import Forge
 from autoresearch_app.llm import Model, ModelFailed
 from autoresearch_app.llm.call import Call
 from autoresearch_app.llm.text import FENCE_RULE, Malformed, fenced, read_json
-from autoresearch_app.run import Result, Value
+from autoresearch_app.run.errors import ForgeError, Unavailable
+from autoresearch_app.run.records import Result, Value
+from autoresearch_app.run.text import one_line
 
 DIFFS = 20
 DIFF_BYTES = 48_000  # for all of them
@@ -44,7 +45,7 @@ class Diff:
 
 
 def _sentence(text: str) -> str:
-    if not (line := " ".join(printable(text[: 10 * SENTENCE_BYTES]).split())):
+    if not (line := one_line(text[: 10 * SENTENCE_BYTES])):
         raise ValueError("it is empty")
     return clip(line, SENTENCE_BYTES)
 

@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 from autoresearch_action.runner.markdown import POINTS
 from autoresearch_action.scoring.changes import describe
 from autoresearch_action.verdict import Status
-from autoresearch_app.run import Allowance, Measurement, RunState
+from autoresearch_app.run.reasons import Reason
+from autoresearch_app.run.records import Allowance, Measurement
+from autoresearch_app.run.state import RunState
 
 SHARE = 0.5  # of the claimed gain; kept scores are the lucky ones, so their product overstates
 SLACK = 0.01
@@ -25,14 +27,14 @@ def check_claim(state: RunState, allowance: Allowance) -> Check:
         return Check("Nothing has been kept, so there is no claim to check.", allowance)
     if fresh is None or fresh.commit != state.baseline:
         return Check("The claim was not checked: the baseline has no fresh measurement.", allowance)
-    if fresh.status in (Status.FAIL, Status.CRASH) or fresh.reason == "suspected_gaming":
+    if fresh.status in (Status.FAIL, Status.CRASH) or fresh.reason == Reason.SUSPECTED_GAMING:
         return _objection(fresh, allowance)
     # A budget that ends after one round leaves a score with nothing to say how far it is off.
-    vague = fresh.interval is None and fresh.reason == "inconclusive"
+    vague = fresh.interval is None and fresh.reason == Reason.INCONCLUSIVE
     if fresh.status is Status.ERROR or fresh.score is None or vague:
         return Check(f"The claim was not checked: the measurement failed. {fresh.message}", allowance)
     check = _compared(state, fresh, -math.log(fresh.score), allowance.gain)
-    if fresh.reason == "guard_regression":
+    if fresh.reason == Reason.GUARD_REGRESSION:
         return replace(check, finding=f"{check.finding} {fresh.message}")
     return check
 

@@ -9,8 +9,10 @@ from autoresearch_action.scoring.anchor import NEAR
 from autoresearch_action.scoring.changes import describe, loss
 from autoresearch_action.scoring.guard import MEMORY_SLACK
 from autoresearch_action.verdict import Delta, Status
-from autoresearch_app.entry import Entry
-from autoresearch_app.run import Policy, Result, RunState
+from autoresearch_app.run.entries import Entry
+from autoresearch_app.run.reasons import Reason
+from autoresearch_app.run.records import Result
+from autoresearch_app.run.state import Policy, RunState
 
 PLATEAU = 10  # experiments
 PLATEAU_GAIN = 0.99  # what they must compound to
@@ -91,7 +93,7 @@ def _attempts(results: Sequence[Result]) -> Iterator[str]:
         reasons = Counter(result.reason for result in gated).most_common()
         counts = ", ".join(f"{count} {reason}" for reason, count in reasons)
         yield f"Repeated attempts on the gates ({counts}), in {named(gated)}."
-    if gamed := [result for result in results if result.reason == "suspected_gaming"]:
+    if gamed := [result for result in results if result.reason == Reason.SUSPECTED_GAMING]:
         yield f"Gaming was suspected in {named(gamed)}."
 
 

@@ -4,11 +4,12 @@ from autoresearch_action.verdict import Status, Verdict
 from autoresearch_app.audit.advice import Advice
 from autoresearch_app.audit.claim import check_claim
 from autoresearch_app.audit.findings import Period, findings
-from autoresearch_app.entry import Event
 from autoresearch_app.rules.answers import halt
-from autoresearch_app.rules.hearings import UNSTEADY
-from autoresearch_app.run import Allowance, Audit, Cause, Phase, RunState
-from autoresearch_app.step import Step
+from autoresearch_app.run.entries import Event
+from autoresearch_app.run.reasons import Reason
+from autoresearch_app.run.records import Allowance, Audit
+from autoresearch_app.run.state import Cause, Phase, RunState
+from autoresearch_app.run.step import Step
 
 _REMEDY = "Nothing was reverted. Read the kept commits. Then a maintainer can `resume` or `rebaseline`."
 
@@ -27,7 +28,7 @@ def wants_fresh(state: RunState) -> bool:
 
 def is_ready(state: RunState) -> bool:
     """Whether the run waits for nothing but the audit's conclusion."""
-    idle = state.phase is Phase.RUNNING and state.calibrated and state.flight is None
+    idle = state.phase is Phase.RUNNING and state.calibrated and state.active_job is None
     return idle and is_due(state) and not wants_fresh(state)
 
 
@@ -38,10 +39,10 @@ def conclude(step: Step, period: Period, advice: Advice) -> Step:
     doubts = tuple(f"Experiment {it.experiment}: {it.evidence}" for it in suspicions)
     cause = None
     if claim.contradicted:
-        cause = Cause(reason="claim_contradicted", message=f"{claim.finding} {_REMEDY}")
+        cause = Cause(reason=Reason.CLAIM_CONTRADICTED, message=f"{claim.finding} {_REMEDY}")
     elif suspicions and suspicions[0].pause:
         message = f"A model suspects gaming, which nothing has verified. {doubts[0]}\n\n{_REMEDY}"
-        cause = Cause(reason="model_suspects_gaming", message=message)
+        cause = Cause(reason=Reason.MODEL_SUSPECTS_GAMING, message=message)
     audit = Audit(
         after=state.tally.experiments,
         findings=(claim.finding, *advice.notes, *findings(state, period)),
@@ -59,9 +60,11 @@ def with_pause(verdict: Verdict, state: RunState) -> Verdict:
     audit = state.audit
     audited = audit and audit.paused and audit.after == verdict.experiment
     unsteady = (
-        state.cause and state.cause.reason == UNSTEADY and state.tally.experiments == verdict.experiment
+        state.cause
+        and state.cause.reason == Reason.UNSTEADY_JUDGE
+        and state.tally.experiments == verdict.experiment
     )
     if not (state.cause and (audited or unsteady)):
         return verdict
     warning = f"The run is {state.phase}. {state.cause.message}"
-    return verdict.model_copy(update={"stop_requested": True, "warnings": [*verdict.warnings, warning]})
+    return verdict.but(stop_requested=True, warnings=[*verdict.warnings, warning])

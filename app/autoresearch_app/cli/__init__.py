@@ -11,7 +11,8 @@ from autoresearch_action.source.git import GitError
 from autoresearch_action.verdict import Halt, Status, Verdict
 from autoresearch_app.cli import terminal
 from autoresearch_app.cli.commands import app
-from autoresearch_app.errors import ForgeError, UserError
+from autoresearch_app.run.errors import ForgeError, UserError
+from autoresearch_app.run.reasons import Reason
 
 
 def run(arguments: Sequence[str], ready: Callable[[], object] = lambda: None) -> int:
@@ -41,16 +42,16 @@ def _explain(error: BaseException) -> Verdict:
         case UserError():
             reason, message = error.reason, str(error)
         case typer.TyperException():
-            reason, message = "usage_error", f"{error.format_message()}\nSee `autoresearch --help`."
+            reason, message = Reason.USAGE_ERROR, f"{error.format_message()}\nSee `autoresearch --help`."
         case GitError():
-            reason, message = "git_failed", str(error)
+            reason, message = Reason.GIT_FAILED, str(error)
         case ForgeError():
-            reason, message = "forge_failed", str(error)
+            reason, message = Reason.FORGE_FAILED, str(error)
         case OSError():
-            reason, message = "runner_failed", str(error)
+            reason, message = Reason.RUNNER_FAILED, str(error)
         case KeyboardInterrupt():
-            reason, message = "cancelled", "Interrupted. No verdict was recorded for the job in flight."
+            reason, message = Reason.CANCELLED, "Interrupted. No verdict was recorded for the job in flight."
         case _:
-            reason = "internal_error"
+            reason = Reason.INTERNAL_ERROR
             message = f"A bug in autoresearch: {error!r}. Set AUTORESEARCH_DEBUG=1 to see where."
     return Verdict(status=Status.ERROR, reason=reason, message=printable(message))

@@ -8,12 +8,12 @@ import typer
 from autoresearch_action import __version__
 from autoresearch_action.job import Job
 from autoresearch_action.source.git import resolve
-from autoresearch_app.checkout import Checkout
-from autoresearch_app.cli import finalizing, hosting, reading, steering, terminal, working
-from autoresearch_app.cli.measuring import measure
+from autoresearch_app.cli import hosting, reading, steering, terminal, working
 from autoresearch_app.cli.options import Json, NoSandbox, Timeout
 from autoresearch_app.cli.progress import Progress
-from autoresearch_app.onboarding.commands import doctor, init, plan
+from autoresearch_app.cli.setting_up import doctor, init, plan
+from autoresearch_app.local.checkout import Checkout
+from autoresearch_app.local.measuring import measure
 
 app = typer.Typer(
     add_completion=False, rich_markup_mode=None, context_settings={"help_option_names": ["-h", "--help"]}
@@ -79,7 +79,7 @@ def start(
     as_json: Json = False,
 ) -> int:
     """Begin a run on the branch autoresearch/TAG, and wait for experiment 0."""
-    from autoresearch_app.cli import runs
+    from autoresearch_app.client import runs
 
     with Progress() as progress:
         verdict = runs.start(
@@ -92,7 +92,6 @@ for function in (
     *working.COMMANDS,
     *reading.COMMANDS,
     *steering.COMMANDS,
-    *finalizing.COMMANDS,
     *hosting.COMMANDS,
 ):
     app.command()(function)
@@ -101,7 +100,7 @@ for function in (
 @app.command()
 def demo() -> int:
     """Watch a scripted agent work on a small project, really measured."""
-    from autoresearch_app.demo import play
+    from autoresearch_app.cli.demo import play
 
     return play()
 

@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from autoresearch_app.cli import terminal
-from autoresearch_app.errors import UserError
+from autoresearch_app.run.errors import UserError
+from autoresearch_app.run.reasons import Reason
 
 
 def register(
@@ -31,21 +32,23 @@ def register(
     ] = "https://api.github.com",
 ) -> None:
     """Create the GitHub App in the browser, and write its settings to .env."""
-    from autoresearch_app import registration
+    from autoresearch_app.server import registration
 
     try:
-        wishes = registration.Wishes(api_url, org, name, webhook_url, port, browser)
-        registration.register(context.obj, wishes, terminal.say)
+        options = registration.AppOptions(api_url, org, name, webhook_url, port, browser)
+        registration.register(context.obj, options, terminal.say)
     except KeyboardInterrupt:
-        raise UserError("Interrupted. Register again, unless .env has been written.", "cancelled") from None
+        raise UserError(
+            "Interrupted. Register again, unless .env has been written.", Reason.CANCELLED
+        ) from None
 
 
 def serve(context: typer.Context) -> None:
     """Run the GitHub App, with settings from AUTORESEARCH_* variables or .env."""
-    from autoresearch_app import server
+    from autoresearch_app.server.serve import serve
 
     with chdir(context.obj):
-        server.serve()
+        serve()
 
 
 COMMANDS = (register, serve)

@@ -1,16 +1,17 @@
 """Options that several commands share."""
 
-import re
 from typing import Annotated
 
 import typer
 
 
 def duration(text: str) -> float:
-    found = re.fullmatch(r"(\d+(?:\.\d+)?) *([smh]?)", text.strip().lower())
-    if found is None:
-        raise typer.BadParameter(f"{text!r} is not a time like 90s, 10m or 2h.")
-    return float(found[1]) * {"m": 60, "h": 3600}.get(found[2], 1)
+    from autoresearch_action.config.values import parse_duration
+
+    try:
+        return parse_duration(text)
+    except ValueError:
+        raise typer.BadParameter(f"{text!r} is not a time like 90s, 10m or 2h.") from None
 
 
 Json = Annotated[bool, typer.Option("--json", help="Print exactly one JSON object.")]

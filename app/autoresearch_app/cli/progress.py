@@ -6,7 +6,7 @@ import sys
 import time
 from typing import Self
 
-from autoresearch_action.runner.markdown import printable
+from autoresearch_app.run.text import one_line
 
 QUIET_SECONDS = 15
 
@@ -31,7 +31,7 @@ class Progress:
 
     def __call__(self, text: str) -> None:
         now = time.monotonic()
-        line = f"[{now - self._began:3.0f}s] {' '.join(printable(text).split())}"
+        line = f"[{now - self._began:3.0f}s] {one_line(text)}"
         stage = re.sub(r"\d+", "", text)
         if self._live:
             print(

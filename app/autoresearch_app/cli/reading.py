@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from autoresearch_app.checkout import Checkout
 from autoresearch_app.cli import terminal
 from autoresearch_app.cli.options import Json, Tag
 from autoresearch_app.cli.progress import Progress
+from autoresearch_app.local.checkout import Checkout
 
 if TYPE_CHECKING:
-    from autoresearch_app.referee import Referee
+    from autoresearch_app.client.referee import Referee
 
 
 class Format(StrEnum):
@@ -27,14 +27,14 @@ class Format(StrEnum):
 
 def status(context: typer.Context, tag: Tag = None, as_json: Json = False) -> None:
     """Show where a run stands. Changes nothing."""
-    from autoresearch_app.views import standing
+    from autoresearch_app.views.status import status_facts, status_text
 
     with _opened(context.obj, tag) as (_, tag, referee):
         state = referee.state()
     if as_json:
-        terminal.say_json(standing.status_facts(tag, state))
+        terminal.say_json(status_facts(tag, state))
     else:
-        terminal.say(standing.status_text(tag, state))
+        terminal.say(status_text(tag, state))
 
 
 def report(
@@ -46,15 +46,15 @@ def report(
     ] = False,
 ) -> None:
     """Show what a run has gained: compounded, and measured afresh against the anchor."""
-    from autoresearch_app.cli import refreshing
-    from autoresearch_app.views import standing
+    from autoresearch_app.client import runs
+    from autoresearch_app.views.status import report_facts, report_text
 
     with _opened(context.obj, tag) as (checkout, tag, referee):
-        state = refreshing.measured_state(checkout, tag, referee, insist=fresh)
+        state = runs.measured_state(checkout, tag, referee, terminal.complain, insist=fresh)
     if as_json:
-        terminal.say_json(standing.report_facts(tag, state))
+        terminal.say_json(report_facts(tag, state))
     else:
-        terminal.say(standing.report_text(tag, state))
+        terminal.say(report_text(tag, state))
 
 
 def export(
@@ -76,18 +76,20 @@ def export(
 
 def digest(context: typer.Context, tag: Tag = None, as_json: Json = False) -> None:
     """Print what an agent with an empty context needs to go on, in under 4 KB."""
-    from autoresearch_app.desk import desk_of
+    from autoresearch_app.client.runs import checkout_status
     from autoresearch_app.views import digest as view
 
     with _opened(context.obj, tag) as (checkout, tag, referee):
         state = referee.state()
-        text = view.digest(tag, state, referee.entries(), desk_of(checkout, tag, state), as_json=as_json)
+        text = view.digest(
+            tag, state, referee.entries(), checkout_status(checkout, tag, state), as_json=as_json
+        )
     _write(text + "\n")
 
 
 @contextmanager
 def _opened(folder: Path, tag: str | None) -> Iterator[tuple[Checkout, str, "Referee"]]:
-    from autoresearch_app.cli import runs
+    from autoresearch_app.client import runs
 
     checkout = Checkout.at(folder)
     tag = checkout.choose_tag(tag)

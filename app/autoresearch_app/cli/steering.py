@@ -1,13 +1,16 @@
 """The commands that change a run's course. Each is also a comment."""
 
+from contextlib import closing
 from typing import Annotated
 
 import typer
 
-from autoresearch_app.checkout import Checkout
 from autoresearch_app.cli import terminal
 from autoresearch_app.cli.options import Json, Tag
 from autoresearch_app.cli.progress import Progress
+from autoresearch_app.local.checkout import Checkout
+from autoresearch_app.run.errors import UserError
+from autoresearch_app.run.reasons import Reason
 
 
 def stop(
@@ -51,7 +54,7 @@ def clear(context: typer.Context, tag: Tag = None, as_json: Json = False) -> Non
 
 
 def _send(context: typer.Context, tag: str | None, name: str, as_json: bool) -> None:
-    from autoresearch_app.cli import runs
+    from autoresearch_app.client import runs
 
     checkout = Checkout.at(context.obj)
     with Progress() as progress:
@@ -62,4 +65,30 @@ def _send(context: typer.Context, tag: str | None, name: str, as_json: bool) -> 
         terminal.say(message)
 
 
-COMMANDS = (stop, resume, keep, discard, rebaseline, clear)
+def finalize(context: typer.Context, tag: Tag = None, as_json: Json = False) -> int:
+    """Make a clean branch for each group of kept commits, and test and measure each alone."""
+    from autoresearch_app.client import runs
+    from autoresearch_app.forge.comments import Command
+    from autoresearch_app.views.parts import parts_text
+
+    checkout = Checkout.at(context.obj)
+    with Progress() as progress, closing(runs.referee(checkout, checkout.choose_tag(tag), progress)) as run:
+        reply = runs.accepted(run.command(Command.FINALIZE))
+        finalization = run.state().finalization
+    if reply.pending or finalization is None or not finalization.done:
+        raise UserError(
+            "The run is being finalized, but the result is not in yet. Ask again later.", Reason.BUSY
+        )
+    if as_json:
+        parts = [
+            part.model_dump(mode="json", exclude={"finished"}) | {"stands": part.stands}
+            for part in finalization.parts
+        ]
+        facts = {"baseline": finalization.baseline, "stands": finalization.stands, "parts": parts}
+        terminal.say_json({"schema": 1, "command": "finalize", "message": reply.message} | facts)
+    else:
+        terminal.say(f"{parts_text(finalization)}\n\n{reply.message}")
+    return 0 if finalization.stands else 4
+
+
+COMMANDS = (stop, resume, keep, discard, rebaseline, clear, finalize)

@@ -19,6 +19,7 @@ from autoresearch_action.runner.markdown import (
     title,
 )
 from autoresearch_action.verdict import Annotation, Assessment, Delta, Status, Verdict
+from autoresearch_app.run.text import one_line
 
 LOG_LINES = 30
 ROWS = 30
@@ -83,7 +84,7 @@ def _checks(verdict: Verdict) -> Iterator[str]:
     if passed and not brief:
         yield f"Passed: {', '.join(passed)}."
     for check in not_passed(verdict.checks):
-        news = "" if check.detail in verdict.message else " ".join(printable(check.detail).split())
+        news = "" if check.detail in verdict.message else one_line(check.detail)
         told = not news and check.name == FAILED_BY_REASON.get(verdict.reason)
         if not brief or (check.state == "failed" and not told):
             yield f"{CHECK_STATES[check.state]}: {check.name}. {news}".rstrip()

@@ -6,12 +6,11 @@ from typing import Annotated
 
 import typer
 
-from autoresearch_app.checkout import Checkout
 from autoresearch_app.cli import terminal
 from autoresearch_app.cli.options import Json, Timeout
 from autoresearch_app.cli.progress import Progress
-from autoresearch_app.errors import UserError
-from autoresearch_app.ownership import owning
+from autoresearch_app.local.checkout import Checkout, checkout_lock
+from autoresearch_app.run.errors import UserError
 
 Message = Annotated[
     list[str] | None,
@@ -28,20 +27,20 @@ def submit(
     if message and not "".join(message).strip():
         raise UserError("The message of -m is empty. Name the idea in it.")
     checkout = Checkout.at(context.obj)
-    with owning(checkout.notes):
-        from autoresearch_app.cli import runs
-        from autoresearch_app.submission.commits import commit_in_scope
-        from autoresearch_app.submission.handover import Handover
+    with checkout_lock(checkout.own_folder):
+        from autoresearch_app.client import runs
+        from autoresearch_app.client.commits import commit_in_scope
+        from autoresearch_app.client.submit import Submitter
 
         tag = checkout.current_tag()
         with Progress() as progress, closing(runs.referee(checkout, tag, progress)) as referee:
-            handover = Handover(checkout, tag, referee)
+            submitter = Submitter(checkout, tag, referee)
             if message and checkout.uncommitted():
                 commit_in_scope(checkout, referee.state().anchor, message)
-            verdict = handover.see_through(timeout)
+            verdict = submitter.submit(timeout)
         status = terminal.show_verdict(verdict, as_json=as_json)
         with suppress(KeyboardInterrupt, OSError):  # the answer is out, and at worst is given again
-            handover.close()
+            submitter.close()
     return status
 
 
@@ -56,14 +55,14 @@ def profile(
     as_json: Json = False,
 ) -> None:
     """Show where the benchmarks spend their time, with the working tree as it is."""
-    from autoresearch_app.cli import runs
-    from autoresearch_app.local.folder import find_folder, is_sandbox_waived
-    from autoresearch_app.names import tag_of
-    from autoresearch_app.profiling import destination, report
+    from autoresearch_app.client import runs
+    from autoresearch_app.local.state_folder import find_folder, is_sandbox_waived
+    from autoresearch_app.profiling import report
     from autoresearch_app.profiling.recording import record
+    from autoresearch_app.run.names import tag_of
 
     checkout = Checkout.at(context.obj)
-    path = destination.choose(checkout, context.obj / output if output else None)
+    path = report.choose_file(checkout, context.obj / output if output else None)
     with Progress() as progress:
         anchor = checkout.head
         if tag := tag_of(checkout.branch or ""):
@@ -71,7 +70,7 @@ def profile(
                 anchor = referee.state().anchor
         waived = is_sandbox_waived(find_folder(checkout, tag) if tag else None)
         recording = record(checkout, anchor, name, progress, no_sandbox=waived)
-    destination.write(checkout, path, recording)
+    report.write_file(checkout, path, recording)
     if as_json:
         terminal.say_json(report.facts(recording, path))
     else:

@@ -1,24 +1,45 @@
-"""Grouping changes by the files they share."""
+"""The changes that a run has kept, grouped by the files that they share."""
 
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
 from itertools import combinations
 
-from autoresearch_action.source.git import Change, printable
-from autoresearch_app.run import Group
+from autoresearch_action.verdict import Verdict
+from autoresearch_app.run.entries import Entry, keep_in
+from autoresearch_app.run.records import Group
+from autoresearch_app.run.state import RunState
+
+CARRIED = 0  # stands in for an experiment's number: all that a `rebaseline` carried over
 
 MAX_PARTS = 10  # each costs a job and somebody's review
-NAMED_PATHS = 5
 
 
-def paths_of(changes: Iterable[Change]) -> frozenset[str]:
-    """As text that can be stored and shown, whatever bytes the names hold."""
-    return frozenset(printable(change.path) for change in changes)
+@dataclass(frozen=True)
+class Kept:
+    """One change on the way from the anchor's tree to the baseline's."""
+
+    experiment: int
+    old_tree: str
+    new_tree: str
+    commit: str  # whose author it has
+    message: str = ""  # the agent's text
+    verdict: Verdict | None = None  # None for what was carried over
 
 
-def listed(paths: Collection[str]) -> str:
-    rest = len(paths) - NAMED_PATHS
-    named = ", ".join(path[:200] for path in sorted(paths)[:NAMED_PATHS])
-    return named + (f" and {rest:,} more" if rest > 0 else "")
+def kept_changes(entries: Iterable[Entry], state: RunState, anchor_tree: str, origin_tree: str) -> list[Kept]:
+    """The segment's KEEPs, oldest first, after what it began with."""
+    author, tree, kept = state.origin, origin_tree, []
+    for entry in entries:
+        if not (found := keep_in(entry)):
+            continue
+        number, commit, verdict = found
+        if entry.segment < state.segment:
+            author = commit.sha  # the origin itself is often somebody else's merge
+        else:
+            brief = verdict.but(samples=[], log="")
+            kept.append(Kept(number, tree, commit.tree, commit.sha, commit.message, brief))
+            tree = commit.tree
+    return kept if origin_tree == anchor_tree else [Kept(CARRIED, anchor_tree, origin_tree, author), *kept]
 
 
 def shared(ours: Collection[str], theirs: Collection[str]) -> list[str]:
@@ -45,7 +66,7 @@ def worth_a_branch(groups: Iterable[Group], changed: frozenset[str]) -> tuple[Gr
     return tuple(sorted(left, key=lambda group: group.members))
 
 
-def contested(parts: Iterable[frozenset[str]]) -> list[str]:
+def changed_twice(parts: Iterable[frozenset[str]]) -> list[str]:
     """The paths that more than one of the parts changes."""
     return sorted({path for ours, theirs in combinations(parts, 2) for path in shared(ours, theirs)})
 

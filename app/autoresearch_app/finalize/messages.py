@@ -7,9 +7,13 @@ or skipping CI. So whatever it would act on is broken up.
 import re
 from collections.abc import Sequence
 
-from autoresearch_action.runner.markdown import amount, clip, printable
+from autoresearch_action.runner.markdown import amount, clip, code, printable
 from autoresearch_action.verdict import Verdict
-from autoresearch_app.finalize.kept import Kept
+from autoresearch_app.finalize.groups import Kept
+from autoresearch_app.run.reasons import Reason
+from autoresearch_app.run.records import Measurement, Part
+from autoresearch_app.run.text import first_few, one_line
+from autoresearch_app.views import caveats
 
 SUBJECT_LENGTH = 72
 BODY_BYTES = 4_000
@@ -19,7 +23,7 @@ _TYPES = "build|chore|ci|docs|feat|fix|perf|refactor|revert|style|test"
 _PREFIX = re.compile(rf"(?:(?:{_TYPES})(\([^()]*\))?!?: *)+", re.IGNORECASE)
 _SCOPE = re.compile(r"\([\w./-]{1,24}\)")
 _IDEA = re.compile(r"\n+Idea:.*")  # a note for later experiments, which says nothing of this one
-_DEFUSALS = [
+_TRIGGERS = [
     (r"@(?=\S)", "@ "),
     (r"#(?=\d)", "# "),
     (r"(gh)-(?=\d)", r"\1 "),
@@ -29,10 +33,13 @@ _DEFUSALS = [
     (r"(skip|request|co)-(?=checks|authored)", r"\1 "),
 ]
 
+EXPERIMENTS_NAMED = 100
+CAVEATS_BYTES = 40_000
 
-def defused(text: str) -> str:
+
+def without_triggers(text: str) -> str:
     text = printable(text)
-    for pattern, replacement in _DEFUSALS:
+    for pattern, replacement in _TRIGGERS:
         text = re.sub(pattern, replacement, text, flags=re.IGNORECASE)
     return text
 
@@ -51,7 +58,7 @@ def commit_message(kept: Kept) -> str:
     """The agent's own message is quoted, so that none of its lines is a trailer."""
     if kept.verdict is None:
         return f"{subject(kept)}\n\nMetric: not measured by itself\n"
-    title, said = subject(kept), defused(clip(kept.message, BODY_BYTES))
+    title, said = subject(kept), without_triggers(clip(kept.message, BODY_BYTES))
     if not title.endswith("..."):
         said = said.strip().partition("\n")[2]
     quote = "\n".join(f"> {line}".rstrip() for line in _IDEA.sub("", said).strip().splitlines())
@@ -84,7 +91,7 @@ def slug(members: Sequence[Kept]) -> str:
 def _kind(verdict: Verdict | None) -> str:
     if verdict and verdict.assessment:
         return "feat"
-    return "refactor" if verdict and verdict.reason == "simplified" else "perf"
+    return "refactor" if verdict and verdict.reason == Reason.SIMPLIFIED else "perf"
 
 
 def _best(members: Sequence[Kept]) -> Kept:
@@ -104,4 +111,49 @@ def _description(kept: Kept) -> tuple[str, str]:
 
 
 def _line(text: str) -> str:
-    return defused(" ".join(printable(text).split()))
+    return without_triggers(one_line(text))
+
+
+def pull_request_body(part: Part, alone: Measurement, *, run: int, number: int, of: int) -> str:
+    paragraphs = [
+        _why_a_draft(part),
+        f"Part {number} of {of} of the run in #{run}. Each starts from the run's anchor, "
+        "no two change the same file, and together they equal the run's tree.",
+        _experiments(part.experiments),
+        f"### Alone against the anchor: {alone.status}, {code(alone.reason)}",
+        _score(alone),
+        _quoted(alone.message),
+        _quoted(part.warning or ""),
+        _caveats(part),
+    ]
+    return "\n\n".join(filter(None, paragraphs)) + "\n"
+
+
+def _why_a_draft(part: Part) -> str:
+    if part.unjudged:
+        return "**This part holds work that no experiment judged**, so it is a draft. Read those files."
+    if part.stands:
+        return ""
+    return "**This part does not stand alone**, so it is a draft. Nothing was done to mend it."
+
+
+def _caveats(part: Part) -> str:
+    quoted = [it.but(detail=without_triggers(" ".join(it.detail.split()))) for it in caveats.of_part(part)]
+    return f"### {caveats.HEADING}\n\n{caveats.bullets(quoted, CAVEATS_BYTES)}" if quoted else ""
+
+
+def _experiments(numbers: tuple[int, ...]) -> str:
+    if not numbers:
+        return ""
+    return f"It holds experiment{'s' if numbers[1:] else ''} {first_few(numbers, EXPERIMENTS_NAMED)}."
+
+
+def _score(alone: Measurement) -> str:
+    if alone.score is None:
+        return ""
+    interval = " (interval {:.4f} to {:.4f})".format(*alone.interval) if alone.interval else ""
+    return f"Score **{alone.score:.4f}**{interval}; below 1 is better."
+
+
+def _quoted(text: str) -> str:
+    return code(without_triggers(" ".join(text.split())), 4_000)

@@ -1,8 +1,13 @@
 """Requests to GitHub. Nothing here waits or repeats: a failure becomes `Unavailable` or `Rejected`."""
 
-from collections.abc import Callable, Iterator
-from contextlib import closing
+import threading
+import time
+import zlib
+from collections import OrderedDict
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import closing, suppress
 from copy import copy
+from dataclasses import dataclass
 from typing import Any, Protocol, Self, TypeVar
 
 import httpx
@@ -12,11 +17,15 @@ from pydantic import BaseModel, ValidationError
 
 from autoresearch_action import __version__
 from autoresearch_action.runner.markdown import printable
-from autoresearch_app.forge import Refused, Unavailable
-from autoresearch_app.github.etags import Answers
 from autoresearch_app.github.payloads import Listing, Problem
-from autoresearch_app.github.quota import Quota
-from autoresearch_app.place import OutOfReach
+from autoresearch_app.run.errors import OutOfReach, Refused, Unavailable
+
+TOTAL_BYTES = 16 * 2**20
+OVERHEAD_BYTES = 1024  # allowed for an answer's key and headers
+
+HOUR = 3600
+# Polling goes on while the share of the limit that is used stays under a line between these two.
+SHARE_AT_FIRST, SHARE_AT_LAST = 0.2, 0.8
 
 API_VERSION = "2026-03-10"
 JSON = "application/vnd.github+json"
@@ -26,6 +35,84 @@ RATE_LIMIT_SECONDS = 60.0  # GitHub's advice where it names no time
 
 Model = TypeVar("Model", bound=BaseModel)
 Client = GitHub[Any]
+
+
+@dataclass(frozen=True)
+class CachedResponse:
+    etag: str
+    link: str
+    packed: bytes  # GitHub's JSON shrinks to about a tenth
+
+    @property
+    def size(self) -> int:
+        return len(self.packed) + OVERHEAD_BYTES
+
+    def restored(self, unchanged: httpx.Response) -> httpx.Response:
+        """What a 304 stands for."""
+        headers = {"Link": unchanged.headers.get("Link", self.link)}
+        content = zlib.decompress(self.packed)
+        return httpx.Response(200, headers=headers, content=content, request=unchanged.request)
+
+
+class ResponseCache:
+    """The least recently used are forgotten first. Threads can share it."""
+
+    def __init__(self, total_bytes: int = TOTAL_BYTES) -> None:
+        self._room = total_bytes
+        self._largest = total_bytes // 16  # one huge answer must not push out all the others
+        self._cache: OrderedDict[Hashable, CachedResponse] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def get(self, key: Hashable) -> CachedResponse | None:
+        with self._lock:
+            if key in self._cache:
+                self._cache.move_to_end(key)
+            return self._cache.get(key)
+
+    def keep(self, key: Hashable, response: httpx.Response) -> None:
+        if "ETag" not in response.headers:
+            return
+        packed = zlib.compress(response.content, 1)
+        cached = CachedResponse(response.headers["ETag"], response.headers.get("Link", ""), packed)
+        with self._lock:
+            if old := self._cache.pop(key, None):
+                self._room += old.size
+            if cached.size <= self._largest:
+                self._cache[key] = cached
+                self._room -= cached.size
+            while self._room < 0:
+                self._room += self._cache.popitem(last=False)[1].size
+
+
+class Quota:
+    def __init__(self) -> None:
+        self._blocked_until = 0.0
+        self._ahead_until = 0.0
+
+    def note(self, headers: Mapping[str, str]) -> None:
+        """GitHub's count includes what other replicas have used."""
+        if headers.get("x-ratelimit-resource", "core") != "core":
+            return
+        with suppress(KeyError, ValueError, ZeroDivisionError):
+            used = 1 - int(headers["x-ratelimit-remaining"]) / int(headers["x-ratelimit-limit"])
+            left = int(headers["x-ratelimit-reset"]) - time.time()
+            self._ahead_until = time.monotonic() + seconds_ahead(used, left)
+
+    def block(self, seconds: float) -> None:
+        self._blocked_until = time.monotonic() + seconds
+
+    def blocked_for(self) -> float:
+        return max(self._blocked_until - time.monotonic(), 0)
+
+    def polling_pause(self) -> float:
+        """How long to leave out the requests that only look for news."""
+        return max(self._ahead_until - time.monotonic(), self.blocked_for())
+
+
+def seconds_ahead(used: float, left: float) -> float:
+    """When the line reaches the share `used`, or else the limit is reset, which is in `left` seconds."""
+    reached_at = (used - SHARE_AT_FIRST) / (SHARE_AT_LAST - SHARE_AT_FIRST) * HOUR
+    return max(min(reached_at, HOUR) - (HOUR - min(left, HOUR)), 0)
 
 
 class Rejected(Refused):
@@ -60,11 +147,11 @@ def new_client(url: str, *observers: Callable[[httpx.Response], None]) -> Client
 class Api:
     """GitHub as one identity, which is also what a rate limit applies to."""
 
-    def __init__(self, client: Client, credentials: Credentials, answers: Answers | None = None) -> None:
+    def __init__(self, client: Client, credentials: Credentials, cache: ResponseCache | None = None) -> None:
         self.quota = Quota()
         self._client = client
         self._credentials = credentials
-        self._answers = answers or Answers()
+        self._cache = cache or ResponseCache()
         self._check_access: Callable[[], None] = lambda: None
 
     def checking(self, check_access: Callable[[], None]) -> Self:
@@ -124,11 +211,11 @@ class Api:
 
     def _read(self, path: str, params: dict[str, str | int]) -> httpx.Response:
         key = (self._credentials, path, *params.items())
-        known = self._answers.get(key)
+        known = self._cache.get(key)
         response = self._request("GET", path, etag=known.etag if known else None, params=params)
         if known and response.status_code == 304:
             return known.restored(response)
-        self._answers.keep(key, response)
+        self._cache.keep(key, response)
         return response
 
     def _request(

@@ -6,10 +6,11 @@ from typing import Any
 
 from autoresearch_action.runner import markdown
 from autoresearch_action.verdict import Annotation, Assessment, Status, Verdict
-from autoresearch_app.comments import Command
-from autoresearch_app.forge import ExperimentCheck, RunCheck
+from autoresearch_app.forge.comments import Command
 from autoresearch_app.github.payloads import CheckRun, Output
-from autoresearch_app.run import Phase, RunState
+from autoresearch_app.run.reasons import Reason
+from autoresearch_app.run.state import Phase, RunState
+from autoresearch_app.run.step import ExperimentCheck, RunCheck
 
 EXPERIMENT_CHECK = "autoresearch / experiment"
 RUN_CHECK = "autoresearch / run"
@@ -128,7 +129,7 @@ def _run_summary(state: RunState) -> str:
     parts = [
         markdown.passage(state.cause.message, 8_000) if state.cause else "",
         "\n".join(facts),
-        "" if state.cause and state.cause.reason == "invalid_config" else NEXT_STEP.get(state.phase, ""),
+        "" if state.cause and state.cause.reason == Reason.INVALID_CONFIG else NEXT_STEP.get(state.phase, ""),
     ]
     return "\n\n".join(part for part in parts if part)
 
@@ -164,21 +165,17 @@ def _abridged(verdict: Verdict, room: int) -> Verdict:
     warnings = [markdown.clip(warning, size) for warning in verdict.warnings[:items]]
     if max(len(verdict.deltas), len(verdict.annotations), len(verdict.warnings)) > items:
         warnings.append("Lists were cut to fit a check run. The job's verdict.json has them whole.")
-    return verdict.model_copy(
-        update={
-            "message": markdown.clip(verdict.message, size),
-            "log": markdown.tail(verdict.log, size),
-            "deltas": deltas,
-            "annotations": verdict.annotations[:items],
-            "warnings": warnings,
-            # None is left out: whether the commit may be kept is read from them.
-            "checks": [
-                it.model_copy(update={"detail": markdown.clip(it.detail, size)}) for it in verdict.checks
-            ],
-            "assessment": verdict.assessment and _with_short_reasons(verdict.assessment, size),
-            "samples": [],
-            "machine": {},
-        }
+    return verdict.but(
+        message=markdown.clip(verdict.message, size),
+        log=markdown.tail(verdict.log, size),
+        deltas=deltas,
+        annotations=verdict.annotations[:items],
+        warnings=warnings,
+        # None is left out: whether the commit may be kept is read from them.
+        checks=[it.but(detail=markdown.clip(it.detail, size)) for it in verdict.checks],
+        assessment=verdict.assessment and _with_short_reasons(verdict.assessment, size),
+        samples=[],
+        machine={},
     )
 
 

@@ -6,9 +6,10 @@ from datetime import timedelta
 from urllib.parse import quote, unquote
 
 from autoresearch_action.runner import markdown
-from autoresearch_app.forge import Comment, Reply
+from autoresearch_app.forge.protocols import Comment
 from autoresearch_app.github import payloads
 from autoresearch_app.github.repository import Repository
+from autoresearch_app.run.step import Reply
 
 REPLY_BYTES = 8_000
 MARKER = re.compile(r"<!-- autoresearch reply (-?\d+) (accepted|refused|pending) (\S*) -->")

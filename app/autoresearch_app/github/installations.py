@@ -6,23 +6,20 @@ from functools import partial
 
 from githubkit.auth.app import AppAuth
 
-from autoresearch_app.forge import Unavailable
 from autoresearch_app.github import payloads
-from autoresearch_app.github.api import Api, Client, Rejected
-from autoresearch_app.github.etags import Answers
-from autoresearch_app.github.forge import GitHubForge
+from autoresearch_app.github.api import Api, Client, Rejected, ResponseCache
 from autoresearch_app.github.repository import Repository
-from autoresearch_app.names import tag_of
-from autoresearch_app.place import OutOfReach, Place
-from autoresearch_app.run import Run
+from autoresearch_app.run.errors import OutOfReach, Unavailable
+from autoresearch_app.run.names import tag_of
+from autoresearch_app.run.state import RepositoryAddress, Run
 
 TOKEN_MARGIN = timedelta(minutes=5)
 REPOSITORIES = "/installation/repositories"
 
 
-def place_of(installation: int, repository: payloads.Repository) -> Place:
+def address_of(installation: int, repository: payloads.Repository) -> RepositoryAddress:
     address = {"name": repository.full_name, "node": repository.node_id}
-    return Place(repository=str(repository.id), account=str(installation), address=address)
+    return RepositoryAddress(repository=str(repository.id), account=str(installation), address=address)
 
 
 def run_of(installation: int, repository: payloads.Repository, pull: payloads.Pull) -> Run | None:
@@ -31,16 +28,16 @@ def run_of(installation: int, repository: payloads.Repository, pull: payloads.Pu
     from_here = pull.head.repo is not None and pull.head.repo.id == repository.id
     if tag is None or not from_here or pull.state != "open" or pull.base.ref != repository.default_branch:
         return None
-    place = place_of(installation, repository)
-    return Run(number=pull.number, tag=tag, base_branch=repository.default_branch, **dict(place))
+    repository_address = address_of(installation, repository)
+    return Run(number=pull.number, tag=tag, base_branch=repository.default_branch, **dict(repository_address))
 
 
 class GitHubApp:
     def __init__(self, client: Client, app_id: int, private_key: str) -> None:
         self.client = client
         self._id = app_id
-        self._answers = Answers()
-        self._api = Api(client, _AppKey(AppAuth(client, app_id, private_key)), self._answers)
+        self._cache = ResponseCache()
+        self._api = Api(client, _AppKey(AppAuth(client, app_id, private_key)), self._cache)
         self._installations: dict[int, Api] = {}
 
     def installations(self) -> list[int]:
@@ -58,18 +55,17 @@ class GitHubApp:
             if run := run_of(installation, repository, pull):
                 yield run
 
-    def forge(self, run: Run) -> GitHubForge:
+    def repository_of(self, run: Run) -> Repository:
         api = self._as(int(run.account))
-        checked = api.checking(partial(_check_access, api, run))
-        return GitHubForge(Repository(checked, run.address["name"], self._id), run)
+        return Repository(api.checking(partial(_check_access, api, run)), run.address["name"], self._id)
 
-    def rest_for(self, installation: int) -> float:
+    def polling_pause(self, installation: int) -> float:
         """For how many seconds polling should leave the installation's rate limit to real work."""
-        return self._as(installation).quota.rest_for()
+        return self._as(installation).quota.polling_pause()
 
     def _as(self, installation: int) -> Api:
         if installation not in self._installations:
-            api = Api(self.client, _InstallationToken(self._api, installation), self._answers)
+            api = Api(self.client, _InstallationToken(self._api, installation), self._cache)
             self._installations.setdefault(installation, api)
         return self._installations[installation]
 

@@ -11,10 +11,11 @@ from itertools import accumulate, islice
 
 from autoresearch_action.job import Job
 from autoresearch_action.verdict import Status, Verdict
-from autoresearch_app.forge import Refused, Unavailable
 from autoresearch_app.github.api import Rejected
 from autoresearch_app.github.payloads import Artifact, Dispatch, WorkflowRun
 from autoresearch_app.github.repository import Repository
+from autoresearch_app.run.errors import Refused, Unavailable
+from autoresearch_app.run.reasons import Reason
 
 WORKFLOW = "autoresearch.yml"
 WORKFLOW_PATH = f".github/workflows/{WORKFLOW}"
@@ -88,7 +89,7 @@ def _fitted(job: Job) -> Job:
     worst = sorted(job.history.drift.items(), key=lambda item: -item[1])
     sizes = accumulate(len(json.dumps(item)) for item in worst)
     drift = dict(item for item, size in zip(worst, sizes, strict=True) if size <= DRIFT_CHARACTERS)
-    return job.model_copy(update={"history": job.history.model_copy(update={"drift": drift})})
+    return job.but(history=job.history.but(drift=drift))
 
 
 def _find(repository: Repository, branch: str, nonce: str) -> int | None:
@@ -178,7 +179,7 @@ def _unpack(archive: bytes) -> bytes:
 def _error(job: Job, message: str) -> Verdict:
     return Verdict(
         status=Status.ERROR,
-        reason="runner_failed",
+        reason=Reason.RUNNER_FAILED,
         message=message,
         commit=job.candidate,
         baseline=job.baseline,

@@ -5,9 +5,9 @@ from urllib.parse import quote
 
 from pydantic import Field
 
-from autoresearch_app.forge import Refused
 from autoresearch_app.github import payloads
 from autoresearch_app.github.api import Api, new_client
+from autoresearch_app.run.errors import Refused
 
 PERMISSIONS = {
     "actions": "write",

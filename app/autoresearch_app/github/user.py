@@ -1,4 +1,4 @@
-"""GitHub as the user of the command line."""
+"""GitHub as the user of the command line. Nothing here waits: the caller polls."""
 
 import os
 import re
@@ -7,12 +7,13 @@ from urllib.parse import urlsplit
 
 from autoresearch_action.runner import markdown
 from autoresearch_action.verdict import Verdict
-from autoresearch_app.forge import Refused, Reply
 from autoresearch_app.github import checks, comments, payloads
 from autoresearch_app.github.api import Api, new_client
 from autoresearch_app.github.repository import Repository
-from autoresearch_app.names import run_branch
-from autoresearch_app.remote.hub import Hub, PullRequest
+from autoresearch_app.run.errors import Refused
+from autoresearch_app.run.names import run_branch
+from autoresearch_app.run.records import Value
+from autoresearch_app.run.step import Reply
 from autoresearch_app.workflows.events import RunPull
 
 PUBLIC_API = "https://api.github.com"
@@ -20,10 +21,11 @@ PUBLIC_API = "https://api.github.com"
 REMOTE = re.compile(r"(?:\w+://[^/]+/(?:.*/)?|[^/:]+:/?)([\w.-]+/[\w.-]+?)(?:\.git)?/?", re.ASCII)
 
 
-def connect(remote_url: str, app_id: int) -> Hub:
-    name = repository_name(remote_url)
-    url = os.environ.get("GITHUB_API_URL") or PUBLIC_API
-    return GitHubHub(Repository(Api(new_client(url), find_token(url)), name, app_id))
+class PullRequest(Value):
+    number: int
+    url: str
+    base: str
+    title: str
 
 
 def repository_name(remote_url: str) -> str:
@@ -67,7 +69,7 @@ def _token_of_gh(host: str) -> str:
         return ""
 
 
-class GitHubHub:
+class UserGitHub:
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
         self._api = repository.api
@@ -135,3 +137,9 @@ def _description(goal: str) -> str:
         "To stop the run, comment `/autoresearch stop`. Merging or closing this pull request ends it.",
     ]
     return "\n\n".join(part for part in parts if part)
+
+
+def connect(remote_url: str, app_id: int) -> UserGitHub:
+    name = repository_name(remote_url)
+    url = os.environ.get("GITHUB_API_URL") or PUBLIC_API
+    return UserGitHub(Repository(Api(new_client(url), find_token(url)), name, app_id))

@@ -10,7 +10,8 @@ from autoresearch_action.judging.brief import GRADES
 from autoresearch_action.runner.markdown import POINTS
 from autoresearch_action.verdict import Assessment, Brief, Check, Delta, Mark, Scorecard, Status
 from autoresearch_app.judge.prompt import HIGHEST, LOWEST, Subject
-from autoresearch_app.run.judging import STEADY_DEVIATION, Opinion, is_unsteady
+from autoresearch_app.run.reasons import Reason
+from autoresearch_app.run.records import STEADY_DEVIATION, Opinion, is_unsteady
 
 WINS_NEEDED = (8, 12)  # with no loss, and with one
 GIVE_UP_BEHIND = 3  # by how many the ties and losses together outnumber the wins
@@ -152,18 +153,18 @@ def compare(brief: Brief, assessment: Assessment, confirmation: Confirmation | N
         return _refusal(assessment, _judge_check(brief, assessment))
     whole, *parts = deltas(brief, assessment)
     if confirmation:
-        whole = whole.model_copy(update={"significant": confirmation.passed})
+        whole = whole.but(significant=confirmation.passed)
     reason, because = _outcome(whole, brief, confirmation)
-    checks = [Check(name="gain", state="passed" if reason == "improved" else "failed", detail=because)]
-    if reason == "improved" or is_unsteady(assessment):
+    checks = [Check(name="gain", state="passed" if reason == Reason.IMPROVED else "failed", detail=because)]
+    if reason == Reason.IMPROVED or is_unsteady(assessment):
         checks.append(_judge_check(brief, assessment))
     if is_unsteady(assessment):
-        reason = "inconclusive" if reason == "improved" else reason
+        reason = Reason.INCONCLUSIVE if reason == Reason.IMPROVED else reason
         because = f"{because} {checks[-1].detail}"
     width = spread(card.totals for card in assessment.sides)
     best, worst = min(whole.candidate + width, HIGHEST), max(whole.candidate - width, LOWEST)
     return {
-        "status": Status.KEEP if reason == "improved" else Status.DISCARD,
+        "status": Status.KEEP if reason == Reason.IMPROVED else Status.DISCARD,
         "reason": reason,
         "message": f"A model gave the baseline {whole.base:.3g} points and the candidate "
         f"{whole.candidate:.3g}, with a spread of {width:.3g} between runs. {because}",
@@ -187,7 +188,7 @@ def calibrate(brief: Brief, assessment: Assessment) -> Fields:
     )
     return {
         "status": Status.KEEP,
-        "reason": "calibrated",
+        "reason": Reason.CALIBRATED,
         "message": message,
         "deltas": deltas(brief, assessment),
         "assessment": assessment,
@@ -219,28 +220,28 @@ def _judge_check(brief: Brief, assessment: Assessment) -> Check:
 def _refusal(assessment: Assessment, check: Check) -> Fields:
     return {
         "status": Status.ERROR,
-        "reason": "judge_miscalibrated",
+        "reason": Reason.JUDGE_MISCALIBRATED,
         "message": f"{check.detail} Use a stronger model, or sharpen the rubric or the exemplars.",
         "assessment": assessment,
         "checks": [check],
     }
 
 
-def _outcome(whole: Delta, brief: Brief, confirmation: Confirmation | None) -> tuple[str, str]:
+def _outcome(whole: Delta, brief: Brief, confirmation: Confirmation | None) -> tuple[Reason, str]:
     pairs = confirmation and (
         f"In fresh pairs of scores the candidate won {confirmation.wins}, tied {confirmation.ties} and "
         f"lost {confirmation.losses}"
     )
     if confirmation and not confirmation.passed:
-        return "no_significant_improvement", f"{pairs}, which does not confirm a gain."
+        return Reason.NO_SIGNIFICANT_IMPROVEMENT, f"{pairs}, which does not confirm a gain."
     if _gain_pct(whole) <= 0:
-        return "no_significant_improvement", "That is no gain."
+        return Reason.NO_SIGNIFICANT_IMPROVEMENT, "That is no gain."
     if whole.significant and _gain_pct(whole) < brief.min_effect_pct:
         least = f"The gain is under `min_effect_pct`, {brief.min_effect_pct:g}%."
-        return "improvement_below_min_effect", least
+        return Reason.IMPROVEMENT_BELOW_MIN_EFFECT, least
     if not confirmation:
-        return "no_significant_improvement", "The gain is not beyond that spread."
-    return "improved", f"{pairs}, which confirms the gain."
+        return Reason.NO_SIGNIFICANT_IMPROVEMENT, "The gain is not beyond that spread."
+    return Reason.IMPROVED, f"{pairs}, which confirms the gain."
 
 
 def _gain_pct(whole: Delta) -> float:

@@ -13,7 +13,7 @@ from autoresearch_action.verdict import Brief, Outputs
 from autoresearch_app.judge import decision
 from autoresearch_app.judge.decision import Confirmation, Fields, Opinions, assess, total
 from autoresearch_app.judge.prompt import Subject
-from autoresearch_app.run.judging import Opinion, is_unsteady
+from autoresearch_app.run.records import Opinion, is_unsteady
 
 Procedure = Generator[Subject, Opinion, Fields]
 

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 from autoresearch_action.judging.brief import TEXT_BYTES
 from autoresearch_action.judging.rubric import folded
-from autoresearch_action.runner.markdown import REASON_BYTES, clip, printable
+from autoresearch_action.runner.markdown import REASON_BYTES, clip
 from autoresearch_action.verdict import Brief, Criterion, Exemplar
 from autoresearch_app.llm import Schema
 from autoresearch_app.llm.text import FENCE_RULE, Malformed, fenced, read_json
-from autoresearch_app.run.judging import Opinion
+from autoresearch_app.run.records import Opinion
+from autoresearch_app.run.text import one_line
 
 _EXEMPLARS = {"gold": "An example of an excellent output:", "trash": "An example of a bad output:"}
 
@@ -119,7 +120,7 @@ def _score(value: object, criterion: Criterion) -> int:
 
 
 def _reason(value: object, criterion: Criterion) -> str:
-    sentence = " ".join(printable(value).split()) if isinstance(value, str) else ""
+    sentence = one_line(value) if isinstance(value, str) else ""
     if not sentence:
         raise Malformed(f"the reasoning for `{criterion.name}` is not a sentence")
     return clip(sentence, REASON_BYTES)

@@ -3,17 +3,19 @@
 import hashlib
 import time
 from collections.abc import Callable
+from typing import Any
 
 from autoresearch_action.runner.markdown import clip, printable, tail
 from autoresearch_action.verdict import Outputs, Verdict
-from autoresearch_app.errors import UserError
 from autoresearch_app.judge import procedure
 from autoresearch_app.judge.decision import Fields
 from autoresearch_app.judge.prompt import Subject, opinion_schema, read_opinion, system_prompt, user_prompt
 from autoresearch_app.llm import Model, ModelFailed, configured_model
 from autoresearch_app.llm.call import Call
 from autoresearch_app.llm.text import Malformed
-from autoresearch_app.run.judging import JudgeSession
+from autoresearch_app.run.errors import UserError
+from autoresearch_app.run.reasons import Reason
+from autoresearch_app.run.records import JudgeSession
 
 WAITS = (5, 25)  # seconds before each retry, unless the endpoint names a time
 LONGEST_WAIT = 900
@@ -27,7 +29,7 @@ NO_MODEL = (
 def required_model() -> Model:
     if model := configured_model():
         return model
-    raise UserError(f"{NO_MODEL} in the environment, and repeat the command.", "model_unavailable")
+    raise UserError(f"{NO_MODEL} in the environment, and repeat the command.", Reason.MODEL_UNAVAILABLE)
 
 
 def scored(unscored: Verdict, progress: Callable[[str], None]) -> Verdict:
@@ -48,7 +50,7 @@ def next_scoring(session: JudgeSession) -> Call[JudgeSession]:
         try:
             reply = model.ask(*prompts, opinion_schema(brief.criteria))
         except ModelFailed as failure:
-            return _retried(session, "model_unavailable", str(failure), failure.retry_after)
+            return _retried(session, Reason.MODEL_UNAVAILABLE, str(failure), failure.retry_after)
         return _after_reply(session, reply, model.name)
 
     again = " again" if session.complaint or session.errors else ""
@@ -56,7 +58,9 @@ def next_scoring(session: JudgeSession) -> Call[JudgeSession]:
 
 
 def without_model(session: JudgeSession) -> JudgeSession:
-    return _ended(session, reason="model_unavailable", message=f"{NO_MODEL} for the App, and restart it.")
+    return _ended(
+        session, reason=Reason.MODEL_UNAVAILABLE, message=f"{NO_MODEL} for the App, and restart it."
+    )
 
 
 def _after_reply(session: JudgeSession, reply: str, model: str) -> JudgeSession:
@@ -68,7 +72,7 @@ def _after_reply(session: JudgeSession, reply: str, model: str) -> JudgeSession:
             return session.but(complaint=str(problem))
         message = f"The model's reply was malformed twice in a row: {problem}. Use a stronger model."
         log = f"The model's last reply:\n{clip(printable(reply), LOG_BYTES // 3)}"
-        return _retried(session.but(complaint=None), "malformed_reply", message, 0, log)
+        return _retried(session.but(complaint=None), Reason.MALFORMED_REPLY, message, 0, log)
     session = session.but(opinions=(*session.opinions, opinion), complaint=None, errors=0)
     if isinstance(fields := _next(session), Subject):
         return session
@@ -101,7 +105,7 @@ def _next(session: JudgeSession) -> Subject | Fields:
 
 
 def _retried(
-    session: JudgeSession, reason: str, message: str, wait: float | None, log: str = ""
+    session: JudgeSession, reason: Reason, message: str, wait: float | None, log: str = ""
 ) -> JudgeSession:
     """Like any ERROR it is retried twice, but from the reply that is missing, not from the job."""
     if session.errors == len(WAITS):
@@ -110,5 +114,5 @@ def _retried(
     return session.but(errors=session.errors + 1, not_before=time.time() + wait)
 
 
-def _ended(session: JudgeSession, **fields: object) -> JudgeSession:
-    return session.but(verdict=session.unscored.model_copy(update={**fields, "outputs": None}))
+def _ended(session: JudgeSession, **fields: Any) -> JudgeSession:
+    return session.but(verdict=session.unscored.but(**fields, outputs=None))

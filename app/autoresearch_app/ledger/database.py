@@ -14,8 +14,9 @@ from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.engine.interfaces import DBAPIConnection
 from sqlalchemy.exc import DBAPIError
 
-from autoresearch_app.errors import UserError
 from autoresearch_app.ledger import urls
+from autoresearch_app.run.errors import UserError
+from autoresearch_app.run.reasons import Reason
 
 # Without these, a server that has vanished would hold a thread for a quarter of an hour.
 POSTGRESQL_DEFAULTS = {"connect_timeout": "10", "tcp_user_timeout": "30000", "keepalives_idle": "30"}
@@ -30,7 +31,9 @@ def connect(given: str | URL) -> Engine:
     except (DBAPIError, sqlite3.Error, UserError) as error:
         engine.dispose()
         cause = urls.without_password(str(error.orig if isinstance(error, DBAPIError) else error), url)
-        raise UserError(f"The ledger at {urls.shown(url)} cannot be opened: {cause}", "no_ledger") from None
+        raise UserError(
+            f"The ledger at {urls.shown(url)} cannot be opened: {cause}", Reason.NO_LEDGER
+        ) from None
     return engine
 
 

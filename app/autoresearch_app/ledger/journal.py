@@ -11,12 +11,12 @@ from sqlalchemy import Connection, Engine, bindparam, delete, insert, select, up
 
 from autoresearch_action import __version__
 from autoresearch_action.verdict import Verdict
-from autoresearch_app.entry import Entry, Event
-from autoresearch_app.forge import Comment, Repair
+from autoresearch_app.forge.protocols import Comment
 from autoresearch_app.ledger.database import insert_new
-from autoresearch_app.ledger.tables import entries, intents, judgements, landmarks, presses, runs
-from autoresearch_app.run import Phase, Run
-from autoresearch_app.step import Intent, Step
+from autoresearch_app.ledger.tables import entries, intents, judgements, presses, runs, settled_commits
+from autoresearch_app.run.entries import Entry, Event
+from autoresearch_app.run.state import Phase, Run
+from autoresearch_app.run.step import Intent, Repair, Step
 
 # A server renews it every quarter. The other three outlast a request that a killed holder had just sent.
 LEASE_SECONDS = 30
@@ -76,15 +76,15 @@ class Journal:
                 self._append(db, event, step.state.segment)
             for intent in step.intents:
                 db.execute(_INTEND, {"run_id": self._id, "intent": intent.model_dump_json()})
-            for sha in step.landmarks:
-                db.execute(insert_new(db, landmarks).values(run_id=self._id, sha=sha))
+            for sha in step.settled_commits:
+                db.execute(insert_new(db, settled_commits).values(run_id=self._id, sha=sha))
             for press in step.presses:
                 db.execute(update(presses).filter_by(id=-press).values(obeyed=True))
             if found := step.judgement:
                 row = {"baseline": found.baseline, "tree": found.tree, "run_id": self._id}
                 db.execute(insert_new(db, judgements).values(**row, verdict=found.verdict.model_dump_json()))
 
-    def end_unbegun(self) -> None:
+    def end_without_state(self) -> None:
         """Stop sweeping a run that was closed before it had a state."""
         with self._writing(ended=True):
             pass
@@ -125,17 +125,20 @@ class Journal:
             text = db.scalar(query)
         return Verdict.model_validate_json(text) if text else None
 
+    def last_verdict(self, sha: str) -> Verdict | None:
+        return self.last_verdicts([sha]).get(sha)
+
     def last_verdicts(self, shas: Collection[str]) -> dict[str, Verdict]:
         with self._engine.begin() as db:
             return {sha: verdict for sha in shas if (verdict := last_verdict(db, self._id, sha))}
 
-    def landmarks_among(self, shas: Collection[str]) -> set[str]:
+    def settled_among(self, shas: Collection[str]) -> set[str]:
         found: set[str] = set()
         rest = iter(shas)
-        query = select(landmarks.c.sha).filter_by(run_id=self._id)
+        query = select(settled_commits.c.sha).filter_by(run_id=self._id)
         with self._engine.begin() as db:
             while batch := list(islice(rest, 500)):
-                found.update(db.scalars(query.where(landmarks.c.sha.in_(batch))))
+                found.update(db.scalars(query.where(settled_commits.c.sha.in_(batch))))
         return found
 
     def presses(self) -> list[Comment]:
@@ -157,7 +160,7 @@ class Journal:
         with self._writing() as db:
             db.execute(_FINISH, {"pending": pending.id})
 
-    def leave(self, repair: Repair) -> None:
+    def request_repair(self, repair: Repair) -> None:
         """The one write that needs no lease: it asks the next holder to look at what this one has done."""
         with self._engine.begin() as db:
             db.execute(_INTEND, {"run_id": self._id, "intent": repair.model_dump_json()})

@@ -4,31 +4,18 @@ import secrets
 import time
 from collections.abc import Callable, Collection
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Self
 
-from sqlalchemy import (
-    URL,
-    Connection,
-    Engine,
-    and_,
-    bindparam,
-    case,
-    func,
-    or_,
-    select,
-    update,
-)
+from sqlalchemy import URL, Connection, Engine, and_, bindparam, case, func, or_, select, update
 
 from autoresearch_action.verdict import Verdict
-from autoresearch_app.entry import Entry
-from autoresearch_app.ledger.census import Census, take_census
 from autoresearch_app.ledger.database import connect, insert_new
 from autoresearch_app.ledger.journal import LEASE_SECONDS, Journal, Lease, LeaseLost, last_verdict
-from autoresearch_app.ledger.rota import Rota
-from autoresearch_app.ledger.slots import Slots
-from autoresearch_app.ledger.tables import entries, presses, runs
-from autoresearch_app.place import Call, Place
-from autoresearch_app.run import Run, RunState
+from autoresearch_app.ledger.scheduling import PollSchedule, Slots
+from autoresearch_app.ledger.tables import entries, presses, runs, slots
+from autoresearch_app.run.entries import Entry
+from autoresearch_app.run.state import Notification, RepositoryAddress, Run, RunState
 
 # Webhooks and passes run these, and building a statement takes longer than running it.
 _NOW = bindparam("now", type_=runs.c.due_at.type)
@@ -44,8 +31,8 @@ _NEWEST = (
     )
     .correlate(None)
 )
-_CALLED = select(runs.c.id, runs.c.run).where(runs.c.id == _NEWEST.scalar_subquery())
-_HEAR = _MARK.where(_THIS).values(heard_at=_NOW)
+_NOTIFIED = select(runs.c.id, runs.c.run).where(runs.c.id == _NEWEST.scalar_subquery())
+_MARK_NOTIFIED = _MARK.where(_THIS).values(heard_at=_NOW)
 _STATE = select(runs.c.state).where(_THIS)
 _DUE = (
     select(runs.c.id)
@@ -59,11 +46,35 @@ _LEASE = update(runs).where(_THIS).returning(runs.c.run)
 _RELEASE = update(runs).where(_THIS, runs.c.lease == bindparam("token"))
 
 
+@dataclass(frozen=True)
+class Counts:
+    open_runs: int
+    shelved_runs: int
+    due_runs: int
+    longest_wait: float  # of a run that is due, in seconds
+    jobs_in_flight: int
+    jobs_waiting: int
+
+
+def _count(db: Connection, now: float) -> Counts:
+    count, due = func.count(), runs.c.due_at <= now
+    open_runs, shelved, due_runs, oldest = db.execute(
+        select(
+            count.filter(~runs.c.ended & ~runs.c.shelved),
+            count.filter(runs.c.shelved),
+            count.filter(due),
+            func.coalesce(func.min(runs.c.due_at).filter(due), now),
+        )
+    ).one()
+    in_flight, waiting = db.execute(select(count.filter(slots.c.held), count.filter(~slots.c.held))).one()
+    return Counts(open_runs, shelved, due_runs, now - oldest, in_flight, waiting)
+
+
 class Ledger:
     def __init__(self, engine: Engine, clock: Callable[[], float] = time.time) -> None:
         self._engine = engine
         self._clock = clock
-        self.rota = Rota(engine, clock)
+        self.schedule = PollSchedule(engine, clock)
 
     @classmethod
     def open(cls, url: str | URL, clock: Callable[[], float] = time.time) -> Self:
@@ -81,33 +92,40 @@ class Ledger:
             db.execute(insert_new(db, runs).values(**key, **values))
             return int(db.execute(change, {"now": self._clock()}).scalar_one())
 
-    def discover(self, place: Place, found: Collection[Run] = ()) -> bool:
+    def discover(self, repository_address: RepositoryAddress, found: Collection[Run] = ()) -> bool:
         """Register what is news about a repository: where it is now, and its open runs. Whether any was."""
-        query = select(runs.c.run, runs.c.shelved).filter_by(repository=place.repository)
+        query = select(runs.c.run, runs.c.shelved).filter_by(repository=repository_address.repository)
         with self._engine.begin() as db:
             rows = db.execute(query.where(~runs.c.ended | runs.c.shelved)).all()
         known = [(Run.model_validate_json(row.run), row.shelved) for row in rows]
         in_order = {run.number: run for run, shelved in known if not shelved}
-        latest = {run.number: run.but(**dict(place)) for run, _ in known} | {run.number: run for run in found}
+        latest = {run.number: run.but(**dict(repository_address)) for run, _ in known} | {
+            run.number: run for run in found
+        }
         news = [run for number, run in latest.items() if in_order.get(number) != run]
         for run in news:
             self.register(run)
         return bool(news)
 
-    def hear(self, *calls: Call) -> None:
+    def mark_notified(self, *notifications: Notification) -> None:
         """Mark the newest run that matches each as due, because a webhook came for it."""
         with self._engine.begin() as db:
             now = self._clock()  # after the wait for a connection, or an older time could be written last
             found = [
-                (call.place, row)
-                for call in calls
-                for row in db.execute(_CALLED, _matching(call.place.repository, call.number, call.tag))
+                (notification.repository_address, row)
+                for notification in notifications
+                for row in db.execute(
+                    _NOTIFIED,
+                    _matching(
+                        notification.repository_address.repository, notification.number, notification.tag
+                    ),
+                )
             ]
             if ids := sorted({row.id for _, row in found}):  # in order, or two replicas could deadlock
-                db.execute(_HEAR, [{"this": run_id, "now": now} for run_id in ids])
-        for place, row in found:
-            if (run := Run.model_validate_json(row.run)) != run.but(**dict(place)):
-                self.discover(place)
+                db.execute(_MARK_NOTIFIED, [{"this": run_id, "now": now} for run_id in ids])
+        for repository_address, row in found:
+            if (run := Run.model_validate_json(row.run)) != run.but(**dict(repository_address)):
+                self.discover(repository_address)
 
     def find(self, repository: str, *, number: int | None = None, tag: str | None = None) -> int | None:
         """The id of the newest run that matches."""
@@ -158,7 +176,7 @@ class Ledger:
         with self._engine.begin() as db:
             return [self._lease(db, run_id) for run_id in db.scalars(_DUE, given).all()]
 
-    def seize(self, run_id: int) -> Lease:
+    def take_over(self, run_id: int) -> Lease:
         """Lease a run whoever holds it, for a caller who knows that the holder is dead."""
         with self._engine.begin() as db:
             return self._lease(db, run_id)
@@ -189,9 +207,9 @@ class Ledger:
     def slots(self, limit: int) -> Slots:
         return Slots(self._engine, self._clock, limit)
 
-    def census(self) -> Census:
+    def counts(self) -> Counts:
         with self._engine.begin() as db:
-            return take_census(db, self._clock())
+            return _count(db, self._clock())
 
     def _lease(self, db: Connection, run_id: int) -> Lease:
         token, now = secrets.token_hex(16), self._clock()

@@ -58,7 +58,7 @@ judgements = Table(
     Column("verdict", Text, nullable=False),
 )
 
-landmarks = Table(
+settled_commits = Table(
     "landmarks",
     metadata,
     Column("run_id", ForeignKey("runs.id"), primary_key=True),

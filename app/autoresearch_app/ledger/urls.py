@@ -3,7 +3,8 @@
 from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError
 
-from autoresearch_app.errors import UserError
+from autoresearch_app.run.errors import UserError
+from autoresearch_app.run.reasons import Reason
 
 DRIVERS = {
     "sqlite": "sqlite",
@@ -22,7 +23,7 @@ def parse(given: str | URL) -> URL:
         raise UserError(
             "AUTORESEARCH_DATABASE_URL cannot be used. Write it as sqlite:///PATH or "
             "postgresql://USER:PASSWORD@HOST:PORT/NAME, with %40 for an @ in the password.",
-            "no_ledger",
+            Reason.NO_LEDGER,
         )
     return url.set(drivername=DRIVERS[url.drivername])
 

@@ -12,9 +12,11 @@ from pydantic import Field, HttpUrl, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from autoresearch_action import __version__
-from autoresearch_action.runner.markdown import clip, printable
-from autoresearch_app.errors import UserError
+from autoresearch_action.runner.markdown import clip
 from autoresearch_app.llm import ModelFailed, Schema
+from autoresearch_app.run.errors import UserError
+from autoresearch_app.run.reasons import Reason
+from autoresearch_app.run.text import one_line
 
 PREFIX = "AUTORESEARCH_"
 NEEDED = {"model_url": "the endpoint, like http://127.0.0.1:8080/v1", "model": "the model's name"}
@@ -81,7 +83,7 @@ def load_settings(env_file: Path | None) -> ModelSettings | None:
         problems = [f"Set {PREFIX}{name.upper()} to {NEEDED[name]}." for name in missing]
         if not problems:
             return settings
-    raise UserError(f"The model's settings cannot be used. {' '.join(problems)}", "model_unavailable")
+    raise UserError(f"The model's settings cannot be used. {' '.join(problems)}", Reason.MODEL_UNAVAILABLE)
 
 
 class Endpoint:
@@ -149,11 +151,7 @@ class Endpoint:
     def _refusal(self, response: httpx.Response, schema: Schema | None) -> ModelFailed:
         status = response.status_code
         # What is said of a key that was refused tends to quote a part of it.
-        said = (
-            ""
-            if status in (401, 403)
-            else self._without_key(" ".join(printable(_error_text(response)).split()))
-        )
+        said = "" if status in (401, 403) else self._without_key(one_line(_error_text(response)))
         parts = [
             f"The model's endpoint answered {status}.",
             _WITHOUT_SCHEMA if schema and status in _PERHAPS_SCHEMA else _ADVICE.get(status),

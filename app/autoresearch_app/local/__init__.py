@@ -1,1 +1,1 @@
-"""Runs on a local branch, with no account and no server."""
+"""This machine: the user's checkout, the state folder, and a local repository as a forge."""

@@ -1,28 +1,18 @@
 """A local repository as a forge. The terminal and the ledger stand in for checks and comments."""
 
-from collections.abc import Iterable
 from pathlib import Path
 
 from autoresearch_action.job import Job
 from autoresearch_action.source.git import GitError, git
 from autoresearch_action.verdict import Verdict
-from autoresearch_app.checkout import Checkout
-from autoresearch_app.entry import Entry
-from autoresearch_app.forge import (
-    Comment,
-    Comparison,
-    ExperimentCheck,
-    Refused,
-    Reply,
-    Role,
-    RunCheck,
-    Snapshot,
-    Unavailable,
-    Workflows,
-)
-from autoresearch_app.local.workshop import LocalWorkshop
-from autoresearch_app.names import run_branch
-from autoresearch_app.run import Commit, Run, RunState
+from autoresearch_app.forge.protocols import Comment, Comparison, Publisher, Role, Snapshot, Workflows
+from autoresearch_app.local.checkout import Checkout
+from autoresearch_app.local.git_writer import LocalGitWriter
+from autoresearch_app.run.errors import Refused, Unavailable
+from autoresearch_app.run.names import run_branch
+from autoresearch_app.run.records import Commit
+from autoresearch_app.run.state import Run
+from autoresearch_app.run.step import Reply
 
 
 class LocalForge:
@@ -32,7 +22,6 @@ class LocalForge:
         self.checkout = checkout
         self.comments: list[Comment] = []
         self.results: dict[str, Verdict] = {}  # by nonce
-        self.replies: list[Reply] = []
         self.cancelled: list[str] = []  # nonces
         self._ref = f"refs/heads/{run_branch(run.tag)}"
         self._bases = (f"refs/heads/{run.base_branch}", run.address["started_at"])
@@ -46,7 +35,7 @@ class LocalForge:
 
     def fork_point(self, head: str) -> Commit:
         for base in self._bases:
-            if sha := self.checkout.ask("merge-base", base, head):
+            if sha := self.checkout.try_git("merge-base", base, head):
                 return self._log("-1", sha)[0]
         raise Refused("The run's branch has no history in common with the branch it started from.")
 
@@ -54,7 +43,7 @@ class LocalForge:
         if self.checkout.sha(base) is None:  # reset away, and pruned since
             return Comparison(merge_base=None, commits=())
         return Comparison(
-            merge_base=self.checkout.ask("merge-base", base, head), commits=self._log(f"{base}..{head}")
+            merge_base=self.checkout.try_git("merge-base", base, head), commits=self._log(f"{base}..{head}")
         )
 
     def diff(self, base: str, head: str, limit: int) -> bytes:
@@ -86,7 +75,7 @@ class LocalForge:
         if base is None or self.checkout.contains(head, base):
             return
         advice = f"Run `git merge {self._bases[0].removeprefix('refs/heads/')}`, then `rebaseline` again."
-        tree = self.checkout.ask("merge-tree", "--write-tree", head, base)
+        tree = self.checkout.try_git("merge-tree", "--write-tree", head, base)
         if tree is None:
             raise Refused(f"The base branch does not merge cleanly. {advice}")
         message = "Merge the base branch for a new segment"
@@ -117,38 +106,24 @@ class LocalForge:
             ) from None
         return True
 
-    def workshop(self) -> LocalWorkshop:
-        return LocalWorkshop(self.checkout, self._bases[0])
-
-    def show_experiment(self, check: ExperimentCheck, *, again: bool) -> None:
-        """`submit` reads the verdict from the ledger."""
-
-    def show_run(self, check: RunCheck, *, again: bool) -> None:
-        """`status` reads the state from the ledger."""
-
-    def reply(self, reply: Reply, *, again: bool) -> None:
-        self.replies.append(reply)
-
-    def last_reply(self, comment: int) -> Reply | None:
-        return next((reply for reply in reversed(self.replies) if reply.comment == comment), None)
-
-    def show_dashboard(self, state: RunState) -> None:
-        """So do `report` and `digest`."""
-
-    def export(self, state: RunState, entries: Iterable[Entry]) -> None:
-        """`export` reads the entries from the ledger."""
-
-    def close(self) -> None:
-        """There is no pull request."""
-
-    def publish(self, path: str, content: bytes) -> None:
-        """The ledger itself is within reach, so it needs no copy."""
+    def git_writer(self) -> LocalGitWriter:
+        return LocalGitWriter(self.checkout, self._bases[0])
 
     def _log(self, *revisions: str) -> tuple[Commit, ...]:
         options = ["-z", "--no-show-signature", "--encoding=UTF-8", "--format=%H %T %P%n%B"]
         return tuple(
             map(_commit, git(self.checkout.root, "log", *options, *revisions, "--").split(b"\0")[:-1])
         )
+
+
+class LocalPublisher(Publisher):
+    """Holds the replies for the command that waits for them."""
+
+    def __init__(self) -> None:
+        self.replies: dict[int, Reply] = {}  # the latest to each comment
+
+    def reply(self, reply: Reply, *, again: bool) -> None:
+        self.replies[reply.comment] = reply
 
 
 def _commit(record: bytes) -> Commit:

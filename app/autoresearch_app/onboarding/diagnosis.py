@@ -1,4 +1,4 @@
-"""What the owner is told when `init` cannot make a config work: the cause and the cure, and then the log."""
+"""What the owner is told when `init` cannot make a config work: the cause, the remedy and the log."""
 
 import re
 
@@ -8,7 +8,7 @@ from autoresearch_action.verdict import Verdict
 LOG_LINES = 15
 LINE_LENGTH = 240
 INSTALL = "Add --setup COMMAND with a command that installs it."
-# The first of these that a line of the log shows is the cause. Some have a cure of their own.
+# The first of these that a line of the log shows is the cause. Some have a remedy of their own.
 CAUSES = {
     r"No module named|Cannot find (?:module|package)|cannot load such file": INSTALL,
     r"unrecognized arguments|fixture '\w+' not found": "A plugin may be missing. " + INSTALL,
@@ -22,7 +22,7 @@ CAUSES = {
     r"(?i:\b(?:error|fatal|failed)\b)": "",
 }
 # By what the referee's message says, the first that fits.
-CURES = {
+REMEDIES = {
     r"The result of the benchmark .* cannot be compared": "With `init`, that is --waive results.",
     r"sounds as if higher|`direction: ": "With `init --run`, the options are --metric and --direction.",
     r"does not use the code in `scope`": "With `init`, the options are --scope, --build and --run.",
@@ -44,16 +44,16 @@ def summary(verdict: Verdict) -> str:
 
 
 def explanation(verdict: Verdict) -> str:
-    cures = (cure for sign, cure in CURES.items() if re.search(sign, verdict.message))
-    cure = " ".join(filter(None, (_cause(verdict.log)[1], next(cures, ""))))
+    remedies = (remedy for sign, remedy in REMEDIES.items() if re.search(sign, verdict.message))
+    remedy = " ".join(filter(None, (_cause(verdict.log)[1], next(remedies, ""))))
     lines = [line for line in verdict.log.splitlines() if line.strip()][-LOG_LINES:]
     log = "\n".join(f"  | {printable(line[:LINE_LENGTH])}" for line in lines)
-    return "\n".join(filter(None, (summary(verdict), cure, "Nothing was written.", log and f"\n{log}")))
+    return "\n".join(filter(None, (summary(verdict), remedy, "Nothing was written.", log and f"\n{log}")))
 
 
 def _cause(log: str) -> tuple[str, str]:
-    for sign, cure in CAUSES.items():
+    for sign, remedy in CAUSES.items():
         for line in log.splitlines():
             if re.search(sign, line):
-                return re.sub(r"^E  +", "", line.strip())[:LINE_LENGTH], cure
+                return re.sub(r"^E  +", "", line.strip())[:LINE_LENGTH], remedy
     return "", ""

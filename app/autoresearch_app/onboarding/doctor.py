@@ -12,13 +12,13 @@ from autoresearch_action.verdict import Halt
 from autoresearch_action.workspace.installations import SYSTEM
 from autoresearch_action.workspace.links import real_roots
 from autoresearch_action.workspace.toolchains import toolchains
-from autoresearch_app.checkout import Checkout
-from autoresearch_app.errors import UserError
+from autoresearch_app.local.checkout import Checkout
 from autoresearch_app.onboarding import machine
 from autoresearch_app.onboarding.ecosystems import discover
 from autoresearch_app.onboarding.finding import Finding, Result, Unknowable, advise
 from autoresearch_app.onboarding.preconditions import Preconditions
 from autoresearch_app.onboarding.project import Project
+from autoresearch_app.run.errors import UserError
 
 MACHINE = {
     "system": machine.system,

@@ -5,10 +5,11 @@ from importlib import resources
 from pathlib import Path
 
 from autoresearch_action.config import CONFIG_PATH
-from autoresearch_app.errors import UserError
 from autoresearch_app.onboarding.formatting import exempted
 from autoresearch_app.onboarding.project import Project
 from autoresearch_app.onboarding.proposal import Proposal
+from autoresearch_app.run.errors import UserError
+from autoresearch_app.run.reasons import Reason
 
 WORKFLOW_PATH = ".github/workflows/autoresearch.yml"
 PROGRAM_PATH = "program.md"
@@ -32,7 +33,9 @@ def check_room(root: Path, *, force: bool) -> None:
             raise UserError(f"{name} cannot be written: a symlink, folder or file is in its way. Move that.")
     present = [name for name in PATHS if (root / name).exists()]
     if present and not force:
-        raise UserError(f"Already there: {', '.join(present)}. Add --force to overwrite.", "already_set_up")
+        raise UserError(
+            f"Already there: {', '.join(present)}. Add --force to overwrite.", Reason.ALREADY_SET_UP
+        )
 
 
 def write(root: Path, files: dict[str, str]) -> None:

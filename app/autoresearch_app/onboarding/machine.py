@@ -3,14 +3,13 @@
 import os
 import platform
 import shutil
-import tempfile
 from pathlib import Path
 
 import psutil
 
-from autoresearch_action.workspace import sandbox as sandboxes
+from autoresearch_app.local.measuring import why_no_sandbox
+from autoresearch_app.local.state_folder import cache_folder
 from autoresearch_app.onboarding.finding import Result, Unknowable, advise
-from autoresearch_app.state_home import cache_folder
 
 CPUS = Path("/sys/devices/system/cpu")
 ENOUGH_GB = 5
@@ -53,11 +52,6 @@ def power() -> Result:
         raise Unknowable("The system reports no battery or charger, as is usual for desktops and servers.")
     fact = "On mains." if battery.power_plugged else f"On battery, at {battery.percent:.0f}%."
     return advise(fact, not battery.power_plugged, "Plug in, or the clock may be throttled.")
-
-
-def why_no_sandbox() -> str | None:
-    with tempfile.TemporaryDirectory(prefix="autoresearch-") as scratch:
-        return sandboxes.why_no_bubblewrap(Path(scratch))
 
 
 def sandbox() -> Result:

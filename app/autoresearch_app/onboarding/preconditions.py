@@ -8,11 +8,11 @@ from pydantic import Field
 
 from autoresearch_action.config import CONFIG_PATH
 from autoresearch_action.config.loading import parse_config
-from autoresearch_app.checkout import Checkout
-from autoresearch_app.github import payloads, refs, workflows
+from autoresearch_app.github import payloads
 from autoresearch_app.github.api import Api, new_client
 from autoresearch_app.github.repository import Repository
 from autoresearch_app.github.user import PUBLIC_API, find_token, repository_name
+from autoresearch_app.local.checkout import Checkout
 from autoresearch_app.onboarding.files import PLACEHOLDER, WORKFLOW_PATH
 from autoresearch_app.onboarding.finding import Result, Unknowable, advise
 from autoresearch_app.workflows import refusal
@@ -35,7 +35,7 @@ class Rule(payloads.Payload):
 
 class Preconditions:
     def __init__(self, checkout: Checkout) -> None:
-        origin = checkout.ask("config", "remote.origin.url")
+        origin = checkout.try_git("config", "remote.origin.url")
         if origin is None:
             raise Unknowable("There is no remote `origin`. A run with --local needs none.")
         name, url = repository_name(origin), os.environ.get("GITHUB_API_URL") or PUBLIC_API
@@ -55,8 +55,8 @@ class Preconditions:
 
     def workflow(self) -> Result:
         fact, advice = self._own_workflow()
-        head = refs.head(self._repository, self._branch)
-        files = workflows.read(self._repository, head) if head else ()
+        head = self._repository.head(self._branch)
+        files = self._repository.workflow_files(head) if head else ()
         why = refusal.objection(RunPull(self._branch), *files, then=refusal.BEFORE_START)
         if why is None:
             return fact if advice else f"{fact} A run starts no other job there.", advice

@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass, field
 
 from autoresearch_action.source.git import git
-from autoresearch_app.checkout import Checkout
+from autoresearch_app.local.checkout import Checkout
 
 SUBJECT = "Set up autoresearch"
 ROLES = ("GIT_AUTHOR", "GIT_COMMITTER")
@@ -31,7 +31,7 @@ class Preview:
                 git(root, "update-index", "--add", "--replace", "--cacheinfo", "100644", blob, path, env=env)
             tree = git(root, "write-tree", env=env).decode().strip()
         env = dict(self.dates)
-        for role in (role for role in ROLES if self.checkout.ask("var", f"{role}_IDENT") is None):
+        for role in (role for role in ROLES if self.checkout.try_git("var", f"{role}_IDENT") is None):
             env |= {f"{role}_NAME": "autoresearch", f"{role}_EMAIL": "autoresearch@localhost"}
         options = ("--no-gpg-sign", "-p", self.parent, "-m", SUBJECT)
         return git(root, "commit-tree", *options, tree, env=env).decode().strip()

@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from autoresearch_action.config.file_roles import matcher
-from autoresearch_action.source.git import printable, read_blobs
-from autoresearch_app.checkout import Checkout
-from autoresearch_app.errors import UserError
+from autoresearch_action.source.git import list_tree, printable, read_blobs
+from autoresearch_app.local.checkout import Checkout
+from autoresearch_app.run.errors import UserError
 
 FOREIGN = ("node_modules/", "vendor/", "third_party/", ".*/")
 
@@ -25,15 +25,11 @@ class Project:
 
     @classmethod
     def at_head(cls, checkout: Checkout) -> Self:
-        head = checkout.sha("HEAD")
-        if head is None:
-            raise UserError("The repository has no commit yet. Commit the project first.", "no_commit")
-        rows = (row.split("\t", 1) for row in checkout.git("ls-tree", "-rz", head).split("\0")[:-1])
-        foreign = matcher(FOREIGN)
+        head, foreign = checkout.head, matcher(FOREIGN)
         blobs = {
-            path: facts.split()[2]
-            for facts, path in rows
-            if facts.startswith("100") and path.isprintable() and not foreign(path)
+            path: entry.sha
+            for path, entry in list_tree(checkout.root, head).items()
+            if entry.is_file and path.isprintable() and not foreign(path)
         }
         return cls(checkout, head, blobs)
 

@@ -2,7 +2,6 @@
 
 import re
 import shlex
-import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable
@@ -10,23 +9,22 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 
 from autoresearch_action.job import Job
-from autoresearch_action.recording.recorder import Dossier
 from autoresearch_action.testing.suite import anchor_report
 from autoresearch_action.verdict import Halt, Verdict
-from autoresearch_action.workspace.sides import Workspace, open_workspace
-from autoresearch_app.cli.measuring import measure
-from autoresearch_app.errors import UserError
+from autoresearch_action.workspace.sides import Workspace
+from autoresearch_app.local.measuring import measure, workspace_at
 from autoresearch_app.onboarding import diagnosis, files, formatting, trimming
 from autoresearch_app.onboarding.packages import missing_packages
 from autoresearch_app.onboarding.preview import Preview
 from autoresearch_app.onboarding.project import Project, literal
-from autoresearch_app.onboarding.proposal import Proposal, Wishes, propose
+from autoresearch_app.onboarding.proposal import Overrides, Proposal, propose
 from autoresearch_app.onboarding.screening import run_tests, screen, screen_tests
 from autoresearch_app.onboarding.selection import Choice
 from autoresearch_app.onboarding.tooling import Target, Tooling
 from autoresearch_app.onboarding.trimming import ROUND_SECONDS
 from autoresearch_app.onboarding.workbench import Workbench
-from autoresearch_app.state_home import cache_folder
+from autoresearch_app.run.errors import UserError
+from autoresearch_app.run.reasons import Reason
 
 MOST_REPAIRS = 8
 TARGET_SECONDS = 45.0  # after which a command that `init` has picked counts as hanging
@@ -55,7 +53,7 @@ class _PackagesAdded(Exception):
 class Prover:
     project: Project
     toolings: list[Tooling]
-    wishes: Wishes
+    overrides: Overrides
     preview: Preview
     action: str | None
     no_sandbox: bool
@@ -98,7 +96,7 @@ class Prover:
             root = self.project.checkout.root
             verdict = measure(root, self.progress, self._job(texts), no_sandbox=self.no_sandbox)
             assert verdict
-            if verdict.reason == "calibrated":
+            if verdict.reason == Reason.CALIBRATED:
                 installed = [f"Added to `setup`: {', '.join(self.packages)}."] * bool(self.packages)
                 notes = [*installed, *dict.fromkeys(self.notes)]
                 return Proof(
@@ -122,8 +120,8 @@ class Prover:
 
     def _propose(self, choices: list[Choice]) -> Proposal:
         install = [f"python -m pip install -q {shlex.join(self.packages)}"] * bool(self.packages)
-        wishes = replace(self.wishes, setup=[*self.wishes.setup, *install])
-        return propose(self.project, self.toolings, choices, wishes)
+        overrides = replace(self.overrides, setup=[*self.overrides.setup, *install])
+        return propose(self.project, self.toolings, choices, overrides)
 
     def _job(self, texts: dict[str, str]) -> Job:
         commit = self.preview.commit(texts)
@@ -132,16 +130,9 @@ class Prover:
     def _workspace(
         self, proposal: Proposal, texts: dict[str, str] | None = None
     ) -> AbstractContextManager[Workspace]:
-        job = self._job(texts or files.contents(self.project, proposal, self.action))
-        return open_workspace(
-            self.project.checkout.root.resolve(),
-            job.anchor,
-            proposal.config,
-            Dossier(job, self.progress),
-            cache=cache_folder(),
-            no_sandbox=self.no_sandbox,
-            cancel=threading.Event(),
-        )
+        commit = self.preview.commit(texts or files.contents(self.project, proposal, self.action))
+        root = self.project.checkout.root
+        return workspace_at(root, commit, proposal.config, self.progress, no_sandbox=self.no_sandbox)
 
     def _formatted(self, proposal: Proposal) -> dict[str, str]:
         texts = files.contents(self.project, proposal, self.action)
@@ -239,9 +230,9 @@ class Prover:
 
     def _settle(self, path: str) -> None:
         if self.is_product(path):
-            self.wishes = replace(self.wishes, unfreeze=[*self.wishes.unfreeze, literal(path)])
+            self.overrides = replace(self.overrides, unfreeze=[*self.overrides.unfreeze, literal(path)])
         else:
-            self.wishes = replace(self.wishes, freeze=[*self.wishes.freeze, literal(path)])
+            self.overrides = replace(self.overrides, freeze=[*self.overrides.freeze, literal(path)])
             self.notes.append(
                 f"Froze {path}: a test or benchmark runs it, and the tests pass when it does nothing. "
                 "If it is the product, move it from `frozen` to `unfreeze`."

@@ -1,4 +1,4 @@
-"""From the chosen targets and the owner's wishes to a config."""
+"""From the chosen targets and the owner's flags to a config."""
 
 import shlex
 from collections.abc import Sequence
@@ -8,13 +8,14 @@ from typing import Any
 from autoresearch_action.config import Config
 from autoresearch_action.config.file_roles import FileRoles
 from autoresearch_action.config.loading import parse_config
-from autoresearch_app.errors import UserError
 from autoresearch_app.onboarding.config_text import as_yaml
 from autoresearch_app.onboarding.project import Project
 from autoresearch_app.onboarding.scope import frozen_patterns, harness_helpers, scope_patterns
 from autoresearch_app.onboarding.selection import Choice
 from autoresearch_app.onboarding.subfolder import from_root
 from autoresearch_app.onboarding.tooling import Kind, Tooling, chain
+from autoresearch_app.run.errors import UserError
+from autoresearch_app.run.reasons import Reason
 
 GOALS = {
     Kind.BENCHMARK: "make the benchmarks faster",
@@ -31,7 +32,7 @@ NO_TESTS = (
 
 
 @dataclass(frozen=True)
-class Wishes:
+class Overrides:
     """What the owner has said, which goes before what was discovered."""
 
     goal: str | None = None
@@ -68,23 +69,25 @@ def commands(choices: list[Choice]) -> dict[str, Any]:
     }
 
 
-def propose(project: Project, toolings: list[Tooling], choices: list[Choice], wishes: Wishes) -> Proposal:
-    frozen = [*frozen_patterns(project, [p for each in toolings for p in each.frozen]), *wishes.freeze]
-    if not wishes.scope:
+def propose(
+    project: Project, toolings: list[Tooling], choices: list[Choice], overrides: Overrides
+) -> Proposal:
+    frozen = [*frozen_patterns(project, [p for each in toolings for p in each.frozen]), *overrides.freeze]
+    if not overrides.scope:
         frozen += harness_helpers(project, frozen)
     sources = [pattern for tooling, _ in choices for pattern in tooling.sources]
-    scope = list(wishes.scope) or scope_patterns(project, sources, frozen)
+    scope = list(overrides.scope) or scope_patterns(project, sources, frozen)
     if not scope:
         raise _nothing_to_edit()
     goals = dict.fromkeys(_goal(target.kind, target.entry) for _, target in choices)
     keys = {
-        "goal": wishes.goal or " and ".join(goals).capitalize(),
+        "goal": overrides.goal or " and ".join(goals).capitalize(),
         "scope": scope,
         "frozen": frozen,
-        "unfreeze": list(wishes.unfreeze),
-        **_wished_commands(toolings, choices, wishes),
-        "waive": [name for name in dict.fromkeys(wishes.waive) if name != RESULTS],
-        "app_id": wishes.app_id,
+        "unfreeze": list(overrides.unfreeze),
+        **_commands_with_overrides(toolings, choices, overrides),
+        "waive": [name for name in dict.fromkeys(overrides.waive) if name != RESULTS],
+        "app_id": overrides.app_id,
     }
     text = as_yaml(project, from_root(project, keys))
     config = parse_config(text.encode())
@@ -92,7 +95,7 @@ def propose(project: Project, toolings: list[Tooling], choices: list[Choice], wi
     if not FileRoles(config, lambda: paths).editable(paths):
         raise _nothing_to_edit()
     if not config.test and "tests" not in config.waive:
-        raise UserError(NO_TESTS, "no_tests")
+        raise UserError(NO_TESTS, Reason.NO_TESTS)
     return Proposal(text, config)
 
 
@@ -100,20 +103,22 @@ def _goal(kind: Kind, entry: dict[str, Any]) -> str:
     return "improve the benchmarks' metrics" if entry.get("format") == "metric" else GOALS[kind]
 
 
-def _wished_commands(toolings: list[Tooling], choices: list[Choice], wishes: Wishes) -> dict[str, Any]:
+def _commands_with_overrides(
+    toolings: list[Tooling], choices: list[Choice], overrides: Overrides
+) -> dict[str, Any]:
     keys, activate = commands(choices), choices[0][0].activate
-    if wishes.test or "tests" in wishes.waive:
-        keys |= {"test": wishes.test and activate + wishes.test, "junit": None}
+    if overrides.test or "tests" in overrides.waive:
+        keys |= {"test": overrides.test and activate + overrides.test, "junit": None}
     elif not keys["test"] and (tester := next((each for each in toolings if each.test), None)):
         keys = commands([*choices, (replace(tester, build=None), choices[0][1])])
     hanging = dict.fromkeys(name for _, target in choices for name in target.hanging)
-    if keys["test"] and not wishes.test:
+    if keys["test"] and not overrides.test:
         options = "".join(f" --deselect {shlex.quote(name)}" for name in hanging)
         keys["test"] = keys["test"].replace(" -m pytest", f" -m pytest{options}")
-    keys["setup"] = chain(keys["setup"], *(activate + step for step in wishes.setup))
-    if wishes.build:
-        keys["build"] = chain(activate + wishes.build, *(target.build for _, target in choices))
-    if RESULTS in wishes.waive:
+    keys["setup"] = chain(keys["setup"], *(activate + step for step in overrides.setup))
+    if overrides.build:
+        keys["build"] = chain(activate + overrides.build, *(target.build for _, target in choices))
+    if RESULTS in overrides.waive:
         keys["benchmarks"] = [entry | {"compare_output": False} for entry in keys["benchmarks"]]
     return keys
 
@@ -122,5 +127,5 @@ def _nothing_to_edit() -> UserError:
     return UserError(
         "Nothing is left to edit once tests, benchmarks and manifests are frozen. Keep the code to optimise "
         "in committed files of its own, or name them with --scope.",
-        "nothing_to_edit",
+        Reason.NOTHING_TO_EDIT,
     )

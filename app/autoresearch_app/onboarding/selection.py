@@ -10,12 +10,13 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from autoresearch_action.source.kinds import extension
-from autoresearch_app.errors import UserError
 from autoresearch_app.onboarding.ecosystems import discover
 from autoresearch_app.onboarding.ecosystems.tasks import ANY_SOURCE, RUNNERS
 from autoresearch_app.onboarding.project import Project
 from autoresearch_app.onboarding.subfolder import projects_in
 from autoresearch_app.onboarding.tooling import Kind, Target, Tooling
+from autoresearch_app.run.errors import UserError
+from autoresearch_app.run.reasons import Reason
 
 Choice = tuple[Tooling, Target]
 
@@ -84,7 +85,7 @@ def sensible(project: Project, toolings: list[Tooling]) -> list[list[Choice]]:
     """Sets of benchmarks, the best first. Each of the others is for when those before it do not work."""
     found = [choice for choice in benchmarks(toolings) if not _times_rivals(choice[1])]
     if not found:
-        raise UserError(no_benchmark(project, toolings), "nothing_to_measure")
+        raise UserError(no_benchmark(project, toolings), Reason.NOTHING_TO_MEASURE)
 
     def rank(choice: Choice) -> tuple[bool, bool, bool, int]:
         tooling, target = choice

@@ -5,7 +5,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from autoresearch_action.config.file_roles import matcher
-from autoresearch_app.checkout import Checkout
+from autoresearch_app.local.checkout import Checkout
 from autoresearch_app.onboarding.project import Project, folder_of, literal
 
 MANIFESTS = """pyproject.toml setup.py requirements.txt package.json go.mod Cargo.toml pom.xml build.gradle

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from autoresearch_action.runner.markdown import printable
-from autoresearch_app.checkout import Checkout
-from autoresearch_app.workflows.cure import cure
+from autoresearch_app.local.checkout import Checkout
 from autoresearch_app.workflows.events import RunPull
 from autoresearch_app.workflows.exposure import Exposure, exposures
+from autoresearch_app.workflows.skipping import with_skip_conditions
 from autoresearch_app.workflows.syntax import FOLDER, is_workflow
 
 
@@ -28,16 +28,16 @@ def propose(checkout: Checkout, without: Collection[str] = ()) -> Edits:
         for path in paths
         if is_workflow(path.name) and not path.is_dir() and f"{FOLDER}/{path.name}" not in without
     }
-    default = checkout.ask("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD")
+    default = checkout.try_git("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD")
     pull = RunPull(default and default.removeprefix("refs/remotes/origin/"))
-    cured = cure(pull, files)
-    contents = {path: content for path, content in cured.items() if content != files[path]}
+    edited = with_skip_conditions(pull, files)
+    contents = {path: content for path, content in edited.items() if content != files[path]}
     lines = (
         line
         for path, content in contents.items()
         for line in difflib.unified_diff(_lines(files[path]), _lines(content), path, path, n=1, lineterm="")
     )
-    return Edits(contents, "\n".join(f"    {printable(line)}" for line in lines), exposures(pull, cured))
+    return Edits(contents, "\n".join(f"    {printable(line)}" for line in lines), exposures(pull, edited))
 
 
 def _content(path: Path) -> bytes:

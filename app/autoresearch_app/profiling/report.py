@@ -1,5 +1,6 @@
-"""The output of `profile`."""
+"""The output of `profile`. Its file must never make the checkout dirty."""
 
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -7,7 +8,10 @@ from pathlib import Path
 
 from autoresearch_action import __version__
 from autoresearch_action.source.git import printable
+from autoresearch_app.local.checkout import Checkout
+from autoresearch_app.profiling import formats
 from autoresearch_app.profiling.stacks import Profile, Recording, Spot, hot_spots
+from autoresearch_app.run.errors import UserError
 
 ROWS = {True: 15, False: 8}  # by whether they are in scope
 _LIBRARY = re.compile(r".*/(site-packages|dist-packages|node_modules|python\d\.\d+t?)/")
@@ -57,3 +61,24 @@ def _shown(recording: Recording, profile: Profile) -> list[Spot]:
     busiest = sorted(inside, key=lambda spot: -spot.self_pct)[: ROWS[True] // 2]
     inside = [spot for rank, spot in enumerate(inside) if rank < ROWS[True] or spot in busiest]
     return [*inside, *[spot for spot in spots if not spot.in_scope and spot.self_pct][: ROWS[False]]]
+
+
+def choose_file(checkout: Checkout, asked: Path | None) -> Path:
+    if asked is None:
+        return checkout.own_folder / "profile.speedscope.json"
+    path = asked.resolve()
+    if path.is_dir() or not path.parent.is_dir():
+        raise UserError(f"--output must name a file in a folder that exists, not {path}.")
+    if checkout.try_git("--literal-pathspecs", "ls-files", "--", str(path)):
+        raise UserError(f"--output would overwrite {path}, which git tracks. Choose another file.")
+    return path
+
+
+def write_file(checkout: Checkout, path: Path, recording: Recording) -> None:
+    path.write_text(json.dumps(formats.as_speedscope(recording.profiles)), encoding="utf-8")
+    if checkout.try_git("--literal-pathspecs", "ls-files", "--others", "--exclude-standard", "--", str(path)):
+        pattern = re.sub(r"[\\*?\[ ]", r"\\\g<0>", str(path.relative_to(checkout.root)))
+        exclude = checkout.git_path("info/exclude")
+        exclude.parent.mkdir(exist_ok=True)
+        with exclude.open("a", encoding="utf-8", errors="surrogateescape") as file:
+            file.write(f"\n/{pattern}\n")

@@ -11,14 +11,14 @@ from typing import TypeVar
 from autoresearch_app.audit import review
 from autoresearch_app.audit.advice import advice_call
 from autoresearch_app.audit.findings import read_period
-from autoresearch_app.forge import Forge
+from autoresearch_app.forge.protocols import Forge
 from autoresearch_app.judge.session import next_scoring, without_model
 from autoresearch_app.ledger import Journal
 from autoresearch_app.llm import Model
 from autoresearch_app.llm.call import Call
-from autoresearch_app.run import RunState
-from autoresearch_app.run.judging import JudgeSession
-from autoresearch_app.step import Step
+from autoresearch_app.run.records import JudgeSession
+from autoresearch_app.run.state import RunState
+from autoresearch_app.run.step import Step
 
 T = TypeVar("T")
 Update = Callable[[RunState], Step]  # puts a call's result into the state as it is by then
@@ -26,13 +26,13 @@ Update = Callable[[RunState], Step]  # puts a call's result into the state as it
 
 def awaited(state: RunState) -> object:
     """What the call is about, or None if there is none. If this changes meanwhile, its result is dropped."""
-    if state.flight:
-        return state.flight if state.flight.hearing else None
+    if state.active_job:
+        return state.active_job if state.active_job.judge_session else None
     return (state.segment, state.tally) if review.is_ready(state) else None
 
 
 def next_call(state: RunState, journal: Journal, forge: Forge) -> Call[Update]:
-    if state.flight and (session := state.flight.hearing):
+    if state.active_job and (session := state.active_job.judge_session):
         return _storing(next_scoring(session), _with_session)
     period = read_period(journal.newest_first())
     # One step holds the model's reply and the pause that follows from it, so that both are stored or neither.
@@ -53,14 +53,14 @@ def call_model(state: RunState | None, journal: Journal, forge: Forge, model: Mo
             return wait
         journal.renew()
         journal.store(call.ask(model)(state))
-    elif state.flight and (session := state.flight.hearing):
+    elif state.active_job and (session := state.active_job.judge_session):
         journal.store(_with_session(state, without_model(session)))
     return 0
 
 
 def _with_session(state: RunState, session: JudgeSession) -> Step:
-    assert state.flight
-    return Step(state.but(flight=state.flight.but(hearing=session)))
+    assert state.active_job
+    return Step(state.but(active_job=state.active_job.but(judge_session=session)))
 
 
 def _storing(call: Call[T], store: Callable[[RunState, T], Step]) -> Call[Update]:

@@ -3,15 +3,16 @@
 import re
 from collections.abc import Collection, Iterable
 
-from autoresearch_app import merges
-from autoresearch_app.entry import Entry
-from autoresearch_app.finalize.groups import paths_of
-from autoresearch_app.finalize.kept import keep_in
-from autoresearch_app.forge import Forge, Refused
+from autoresearch_app.forge.protocols import Forge
 from autoresearch_app.ledger import Journal
-from autoresearch_app.rules.caveats import gathered
-from autoresearch_app.run import Caveat, Part, RunState
-from autoresearch_app.step import Step
+from autoresearch_app.reconcile import merges
+from autoresearch_app.rules.totals import caveats_of
+from autoresearch_app.run.entries import Entry, keep_in
+from autoresearch_app.run.errors import Refused
+from autoresearch_app.run.records import Caveat, Part
+from autoresearch_app.run.state import RunState
+from autoresearch_app.run.step import Step
+from autoresearch_app.run.text import paths_of
 
 _SHA = re.compile(r"[0-9a-f]{40,64}")
 
@@ -37,7 +38,7 @@ def upgraded(journal: Journal, forge: Forge, state: RunState) -> Step:
 
 def _caveats(entries: Iterable[Entry], only: Collection[int] | None = None) -> tuple[Caveat, ...]:
     kept = filter(None, map(keep_in, entries))
-    return gathered(verdict for number, _, verdict in kept if only is None or number in only)
+    return caveats_of(verdict for number, _, verdict in kept if only is None or number in only)
 
 
 def _unjudged(forge: Forge, entries: Iterable[Entry]) -> frozenset[str]:
@@ -57,8 +58,8 @@ def _unjudged(forge: Forge, entries: Iterable[Entry]) -> frozenset[str]:
 
 
 def _changed(forge: Forge, old: str, new: str) -> frozenset[str]:
-    workshop = forge.workshop()
+    git_writer = forge.git_writer()
     try:
-        return paths_of(workshop.changes(workshop.tree_of(old), workshop.tree_of(new)))
+        return paths_of(git_writer.changes(git_writer.tree_of(old), git_writer.tree_of(new)))
     except Refused:  # a commit that is gone cannot be handed over
         return frozenset()

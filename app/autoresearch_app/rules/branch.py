@@ -2,30 +2,36 @@
 
 from collections.abc import Collection, Iterable
 
-from autoresearch_app.entry import Event
 from autoresearch_app.rules.answers import (
     LEFT_BRANCH,
-    forget_rebaseline,
+    cancel_rebaseline,
     is_judging,
     skip,
-    turn_away,
+    skip_if_halted,
     unanswered,
 )
-from autoresearch_app.run import Branch, Cause, Commit, Policy, RunState
-from autoresearch_app.step import Step
+from autoresearch_app.run.entries import Event
+from autoresearch_app.run.reasons import Reason
+from autoresearch_app.run.records import Commit
+from autoresearch_app.run.state import Branch, Cause, Policy, RunState
+from autoresearch_app.run.step import Step
 
 
 def begin(anchor: Commit, policy: Policy) -> Step:
-    state = RunState(
+    return Step(first_state(anchor, anchor, policy)).record(Event(kind="started"))
+
+
+def first_state(anchor: Commit, origin: Commit, policy: Policy) -> RunState:
+    """Of a run, or of a segment."""
+    return RunState(
         anchor=anchor.sha,
-        baseline=anchor.sha,
-        baseline_tree=anchor.tree,
-        origin=anchor.sha,
+        origin=origin.sha,
+        baseline=origin.sha,
+        baseline_tree=origin.tree,
         policy=policy,
         caveats=(),
-        branch=Branch(head=anchor.sha, cursor=anchor.sha),
+        branch=Branch(head=origin.sha, cursor=origin.sha),
     )
-    return Step(state).record(Event(kind="started"))
 
 
 def first_parents(head: str, commits: Iterable[Commit]) -> tuple[Commit, ...]:
@@ -40,14 +46,14 @@ def first_parents(head: str, commits: Iterable[Commit]) -> tuple[Commit, ...]:
 
 def dropped_commits(state: RunState) -> Cause:
     return Cause(
-        reason="kept_commits_dropped",
+        reason=Reason.KEPT_COMMITS_DROPPED,
         message=f"A push took the baseline, {state.baseline[:12]}, off the branch.",
     )
 
 
 def foreign_commits() -> Cause:
     return Cause(
-        reason="base_branch_commits",
+        reason=Reason.BASE_BRANCH_COMMITS,
         message="The branch has taken in commits of its base branch. Reverting them would undo other "
         "people's work when it is merged.",
     )
@@ -59,20 +65,20 @@ def moved(
     *,
     start: str,
     line: tuple[Commit, ...],
-    landmarks: Collection[str],
+    settled_commits: Collection[str],
     rejected: frozenset[str],
     obstacle: Cause | None,
 ) -> Step:
     """Take in a new head. `line` leads to it from `start`, a commit with the baseline's tree."""
     state, before = step.state, step.state.branch
     # The revert in flight stays in the line, where it shows that the ref has moved.
-    flying = state.flight.revert if state.flight else None
+    revert = state.active_job.revert if state.active_job else None
     done = [
         index
         for index, commit in enumerate(line)
-        if commit.sha in landmarks
+        if commit.sha in settled_commits
         and (obstacle or commit.tree == state.baseline_tree)
-        and not (flying and commit.sha == flying.sha)
+        and not (revert and commit.sha == revert.sha)
     ]
     if done:
         start, line = line[done[-1]].sha, line[done[-1] + 1 :]
@@ -86,20 +92,22 @@ def moved(
         obstacle=obstacle or _merge(line),
     )
     # While a job is in flight, the push cannot be the merge that `rebaseline` makes.
-    if state.flight and not is_judging(step.state) and not (flying and head == flying.sha):
+    if state.active_job and not is_judging(step.state) and not (revert and head == revert.sha):
         why = "A push has come since, which the run will not judge. Look, and ask again."
-        step = forget_rebaseline(step, why)
+        step = cancel_rebaseline(step, why)
     # The commit in flight is answered when its job ends, so that leaving cannot dodge a verdict.
-    spared = shas | {commit.sha for commit in (state.flight and state.flight.commit, flying) if commit}
+    spared = shas | {
+        commit.sha for commit in (state.active_job and state.active_job.commit, revert) if commit
+    }
     gone = [commit for commit in unanswered(before) if commit.sha not in spared]
-    return turn_away(skip(step, gone, LEFT_BRANCH))
+    return skip_if_halted(skip(step, gone, LEFT_BRANCH))
 
 
 def _merge(line: tuple[Commit, ...]) -> Cause | None:
     for commit in line:
         if len(commit.parents) > 1:
             return Cause(
-                reason="merge_commit",
+                reason=Reason.MERGE_COMMIT,
                 message=f"{commit.sha[:12]} is a merge commit. Reverting it would undo other people's work "
                 "when the branch is merged.",
             )

@@ -4,13 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from autoresearch_action import __version__
-from autoresearch_app.comments import Command, Unknown
-from autoresearch_app.finalize import course
-from autoresearch_app.forge import Comment, Export, Reply, Role
-from autoresearch_app.rules import control, decisions, errands, segments
-from autoresearch_app.rules.requests import Declined, accept
-from autoresearch_app.run import Phase, RunState
-from autoresearch_app.step import Step
+from autoresearch_app.forge.comments import Command, Unknown
+from autoresearch_app.forge.protocols import Comment, Role
+from autoresearch_app.rules import control, decisions, finalize, rebaseline, side_jobs
+from autoresearch_app.rules.answers import Declined, accept
+from autoresearch_app.run.state import Phase, RunState
+from autoresearch_app.run.step import Export, Reply, Step
 
 HELP = """\
 /autoresearch status          where the run stands
@@ -37,14 +36,14 @@ _HANDLERS: dict[Command, Callable[[Step, Comment], Step]] = {
     Command.FORCE_STOP: control.force_stop,
     Command.RESUME: control.resume,
     Command.CLEAR: control.clear,
-    Command.REBASELINE: segments.ask,
-    Command.REPORT: errands.report,
-    Command.FINALIZE: course.ask,
+    Command.REBASELINE: rebaseline.ask,
+    Command.REPORT: side_jobs.report,
+    Command.FINALIZE: finalize.ask,
     Command.KEEP: decisions.keep,
     Command.FORCE_KEEP: decisions.keep_despite_guard,
     Command.DISCARD: decisions.discard,
     Command.EXPORT: lambda step, it: accept(
-        step.intend(Export(state=step.state.brief())), it.id, "The record has been exported.", "export"
+        step.add_intent(Export(state=step.state.brief())), it.id, "The record has been exported.", "export"
     ),
     Command.STATUS: lambda step, it: accept(step, it.id, f"The run is {step.state.phase}.", "status"),
     Command.VERSION: lambda step, it: accept(step, it.id, f"autoresearch {__version__}"),
@@ -59,14 +58,14 @@ def in_order(comments: Sequence[Comment], presses: Sequence[Comment]) -> list[Co
     return [*presses[:early], *comments, *presses[early:]]
 
 
-def obey(step: Step, comment: Comment, command: Command | Unknown, role: Role) -> Step:
+def carry_out(step: Step, comment: Comment, command: Command | Unknown, role: Role) -> Step:
     before = len(step.intents)
     try:
         if isinstance(command, Unknown):
             raise Declined(_suggestion(command))
         step = _HANDLERS[_authorised(step.state, comment, command, role)](step, comment)
     except Declined as declined:
-        step = step.intend(Reply(comment=comment.id, accepted=False, message=str(declined)))
+        step = step.add_intent(Reply(comment=comment.id, accepted=False, message=str(declined)))
     if comment.id >= 0:
         return step
     # A press leaves no comment, so the reply says what it answers.
@@ -76,6 +75,12 @@ def obey(step: Step, comment: Comment, command: Command | Unknown, role: Role) -
         for it in step.intents[before:]
     )
     return replace(step, intents=(*step.intents[:before], *intents), presses=(*step.presses, comment.id))
+
+
+def take_back(step: Step, done: Step, comment: int, why: str) -> Step:
+    """For a command that would start the repository's own workflows. A press of a button is still used up."""
+    reply = Reply(comment=comment, accepted=False, message=f"The run cannot go on. {why}")
+    return replace(step, presses=done.presses).add_intent(reply)
 
 
 def _authorised(state: RunState, comment: Comment, command: Command, role: Role) -> Command:

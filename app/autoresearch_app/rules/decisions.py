@@ -1,41 +1,45 @@
 """`decide: agent`: the verdict is a recommendation, and the run waits for `keep` or `discard`."""
 
 from autoresearch_action.verdict import Status, Verdict
-from autoresearch_app.entry import Event
-from autoresearch_app.forge import Comment
-from autoresearch_app.rules.answers import answer, skip, unanswered
-from autoresearch_app.rules.requests import Declined, accept
-from autoresearch_app.run import Cause, Flight, RunState
-from autoresearch_app.step import Step
+from autoresearch_app.forge.protocols import Comment
+from autoresearch_app.rules.answers import Declined, accept, answer, skip, unanswered
+from autoresearch_app.run.entries import Event
+from autoresearch_app.run.reasons import Reason
+from autoresearch_app.run.state import ActiveJob, Cause, RunState
+from autoresearch_app.run.step import Step
 
-AWAITING = "awaiting_decision"
 _GUARDS = frozenset({"guard", "memory"})
 _OVERRULABLE = _GUARDS | {"gain", "precision"}
 
 
-def is_needed(state: RunState, flight: Flight) -> bool:
-    undecided = flight.job.kind == "experiment" and not (flight.decided or flight.recorded)
-    return state.policy.decide == "agent" and undecided and _can_wait(state, flight)
+def is_needed(state: RunState, active: ActiveJob) -> bool:
+    undecided = not (active.decided or active.recorded)
+    return state.policy.decide == "agent" and undecided and _can_wait(state, active)
 
 
-def recommend(step: Step, flight: Flight, verdict: Verdict) -> Step:
-    verdict = verdict.model_copy(update={"awaiting_decision": True})
-    return answer(step.set(flight=flight.but(verdict=verdict)), flight.commit, verdict)
+def require_none_waiting(state: RunState) -> None:
+    if state.awaiting:
+        raise Declined("An experiment waits for `keep` or `discard`. Decide it first.")
+
+
+def recommend(step: Step, active: ActiveJob) -> Step:
+    verdict = active.result.but(awaiting_decision=True)
+    return answer(step.set(active_job=active.but(verdict=verdict)), active.commit, verdict)
 
 
 def wait(step: Step) -> Step:
-    flight, verdict = _awaited(step.state)
-    if not _can_wait(step.state, flight):
-        return _decide(step, flight, verdict)
+    active, verdict = _awaiting(step.state)
+    if not _can_wait(step.state, active):
+        return _decide(step, active, verdict)
     message = (
         f"Experiment {verdict.experiment} waits for `keep` or `discard`. This commit is undone once that is "
         "decided, and can then be submitted again."
     )
-    return skip(step, unanswered(step.state.branch), Cause(reason=AWAITING, message=message))
+    return skip(step, unanswered(step.state.branch), Cause(reason=Reason.AWAITING_DECISION, message=message))
 
 
 def keep(step: Step, comment: Comment) -> Step:
-    _, verdict = _awaited(step.state)
+    _, verdict = _awaiting(step.state)
     if verdict.keepable and (objection := _guard(step.state, verdict)):
         raise Declined(
             f"{objection}, and only a maintainer may overrule that, with `keep --force`. "
@@ -45,7 +49,7 @@ def keep(step: Step, comment: Comment) -> Step:
 
 
 def keep_despite_guard(step: Step, comment: Comment) -> Step:
-    _, verdict = _awaited(step.state)
+    _, verdict = _awaiting(step.state)
     if not verdict.keepable:
         raise Declined(why_unkeepable(verdict))
     step = _conclude(step, comment, Status.KEEP if verdict.status is Status.DISCARD else None)
@@ -53,7 +57,7 @@ def keep_despite_guard(step: Step, comment: Comment) -> Step:
 
 
 def discard(step: Step, comment: Comment) -> Step:
-    _, verdict = _awaited(step.state)
+    _, verdict = _awaiting(step.state)
     step = _conclude(step, comment, Status.DISCARD if verdict.status is Status.KEEP else None)
     return accept(step, comment.id, f"Experiment {verdict.experiment} is discarded.")
 
@@ -64,7 +68,7 @@ def why_unkeepable(verdict: Verdict) -> str:
         names = ", ".join(check.name for check in failed)
         details = "".join(f"{check.detail} " for check in failed if check.detail)
         return f"{refusal}: no decision overrules a failed check ({names}). {details}Use `discard`."
-    if verdict.status is not Status.DISCARD or verdict.reason == "suspected_gaming":
+    if verdict.status is not Status.DISCARD or verdict.reason == Reason.SUSPECTED_GAMING:
         return f"{refusal}. Use `discard`."
     if verdict.checks:
         return f"{refusal}: its job ended before it had had all the checks of a KEEP. Use `discard`."
@@ -77,7 +81,7 @@ def why_unkeepable(verdict: Verdict) -> str:
 def _guard(state: RunState, verdict: Verdict) -> str | None:
     """Kept DISCARDs' losses must not add up."""
     failed = {check.name for check in verdict.checks if check.state == "failed"}
-    if verdict.reason == "guard_regression" or failed & _GUARDS:
+    if verdict.reason == Reason.GUARD_REGRESSION or failed & _GUARDS:
         return "The commit breaks a guard"
     if verdict.status is not Status.DISCARD or verdict.assessment:
         return None
@@ -93,35 +97,33 @@ def _guard(state: RunState, verdict: Verdict) -> str | None:
 
 
 def _conclude(step: Step, comment: Comment, overruling: Status | None) -> Step:
-    flight, verdict = _awaited(step.state)
+    active, verdict = _awaiting(step.state)
     if overruling is None:
-        return _decide(step, flight, verdict)
+        return _decide(step, active, verdict)
     done = "kept" if overruling is Status.KEEP else "discarded"
     message = f"{comment.author} {done} it, overruling {verdict.status} {verdict.reason}."
     step = step.record(
         Event(kind="overruled", actor=comment.author, message=f"Experiment {verdict.experiment}: {message}")
     )
-    changes = {
-        "status": overruling,
-        "reason": f"{done}_by_decision",
-        "message": f"{message} {verdict.message}",
-    }
-    return _decide(step, flight, verdict.model_copy(update=changes))
+    reason = Reason.KEPT_BY_DECISION if overruling is Status.KEEP else Reason.DISCARDED_BY_DECISION
+    return _decide(
+        step, active, verdict.but(status=overruling, reason=reason, message=f"{message} {verdict.message}")
+    )
 
 
-def _decide(step: Step, flight: Flight, verdict: Verdict) -> Step:
-    verdict = verdict.model_copy(update={"awaiting_decision": False})
-    return step.set(flight=flight.but(verdict=verdict, decided=True))
+def _decide(step: Step, active: ActiveJob, verdict: Verdict) -> Step:
+    verdict = verdict.but(awaiting_decision=False)
+    return step.set(active_job=active.but(verdict=verdict, decided=True))
 
 
-def _can_wait(state: RunState, flight: Flight) -> bool:
+def _can_wait(state: RunState, active: ActiveJob) -> bool:
     """Otherwise the recommendation stands, since a stop or a pause must not wait for the agent."""
-    return flight.commit in state.branch.line and not (state.stop_requested_by or state.branch.obstacle)
+    return active.commit in state.branch.line and not (state.stop_requested_by or state.branch.obstacle)
 
 
-def _awaited(state: RunState) -> tuple[Flight, Verdict]:
-    if state.awaiting and state.awaiting.verdict:
-        return state.awaiting, state.awaiting.verdict
+def _awaiting(state: RunState) -> tuple[ActiveJob, Verdict]:
+    if state.awaiting:
+        return state.awaiting, state.awaiting.result
     if state.policy.decide != "agent":
         raise Declined("The referee decides in this run. `decide: agent` in the config would change that.")
     raise Declined("No experiment is waiting for a decision.")

@@ -1,4 +1,4 @@
-"""Where a run lives, and where it stands."""
+"""Where a run lives, and where it stands. The state's size does not grow with the run."""
 
 from enum import StrEnum
 from typing import Literal, Self
@@ -7,13 +7,33 @@ from pydantic import Field
 
 from autoresearch_action.job import History, Job
 from autoresearch_action.verdict import Calibration, Verdict
-from autoresearch_app.run.caveat import Caveat
-from autoresearch_app.run.commit import Commit
-from autoresearch_app.run.judging import JudgeSession
-from autoresearch_app.run.parts import Finalization
-from autoresearch_app.run.reviews import Audit, Measurement
-from autoresearch_app.run.tally import Tally
-from autoresearch_app.run.value import Value
+from autoresearch_app.run.reasons import Reason
+from autoresearch_app.run.records import (
+    Audit,
+    Caveat,
+    Commit,
+    Finalization,
+    JudgeSession,
+    Measurement,
+    Tally,
+    Value,
+)
+
+
+class RepositoryAddress(Value):
+    """These fields mean what they do in `Run`."""
+
+    repository: str
+    account: str
+    address: dict[str, str]
+
+
+class Notification(Value):
+    """A webhook's news of one run, which it names by number or by tag."""
+
+    repository_address: RepositoryAddress
+    number: int | None = None
+    tag: str | None = None
 
 
 class Run(Value):
@@ -61,20 +81,32 @@ class Request(Value):
     comment: int
 
 
-class Flight(Value):
-    """The job that is being run, or whose verdict is being acted on."""
+class ActiveJob(Value):
+    """The job that runs, or whose verdict is being acted on. `rules/job_state.py` names its states."""
 
     job: Job
     commit: Commit | None  # what carries its check; experiment 0 may have nothing
-    errand: Literal["fresh", "part"] | None = None  # what the job is for, if it is no experiment
+    side_job: Literal["fresh", "part"] | None = Field(default=None, alias="errand")  # if it is no experiment
     attempt: int = 1
     sent: bool = False  # a dispatch was begun, and may have taken effect
     ticket: str | None = None  # the forge's name for the job
-    hearing: JudgeSession | None = None  # in judge mode: the job is over, and a model is scoring its outputs
+    judge_session: JudgeSession | None = Field(default=None, alias="hearing")  # while a model scores it
     verdict: Verdict | None = None
     decided: bool = False  # under `decide: agent`, the verdict is no longer a recommendation
     recorded: bool = False  # this very commit has had its answer: it only needs undoing
     revert: Commit | None = None  # made, but perhaps not on the branch yet
+
+    @property
+    def result(self) -> Verdict:
+        """The verdict, in the states that have one."""
+        assert self.verdict
+        return self.verdict
+
+    @property
+    def candidate(self) -> Commit:
+        """The commit, of an experiment other than 0."""
+        assert self.commit
+        return self.commit
 
 
 class Branch(Value):
@@ -112,22 +144,28 @@ class RunState(Value):
     finalization: Finalization | None = None  # the newest
 
     branch: Branch
-    flight: Flight | None = None
+    active_job: ActiveJob | None = Field(default=None, alias="flight")
     requests: tuple[Request, ...] = ()
     comment_cursor: str = ""
     shown: str = ""  # what the run's check was last told, so that it is written only on a change
     charted: str = ""  # the same for the dashboard
 
     @property
-    def experiment(self) -> Flight | None:
-        """The flight, unless it is an errand."""
-        return self.flight if self.flight and not self.flight.errand else None
+    def experiment(self) -> ActiveJob | None:
+        """The active job, unless it is a side job."""
+        return self.active_job if self.active_job and not self.active_job.side_job else None
 
     @property
-    def awaiting(self) -> Flight | None:
-        """The flight, if its verdict waits for `keep` or `discard`."""
-        flight = self.flight
-        return flight if flight and flight.verdict and flight.verdict.awaiting_decision else None
+    def awaiting(self) -> ActiveJob | None:
+        """The active job, if its verdict waits for `keep` or `discard`."""
+        active = self.active_job
+        return active if active and active.verdict and active.verdict.awaiting_decision else None
+
+    @property
+    def pushed_revert(self) -> str | None:
+        """The active job's revert, once it is on the branch."""
+        revert = self.active_job and self.active_job.revert
+        return next((it.sha for it in self.branch.line if revert and it.sha == revert.sha), None)
 
     @property
     def unmeasured(self) -> bool:
@@ -136,7 +174,7 @@ class RunState(Value):
 
     @property
     def cleared(self) -> bool:
-        return self.cause is not None and self.cause.reason == "cleared"
+        return self.cause is not None and self.cause.reason == Reason.CLEARED
 
     @property
     def settled(self) -> bool:
@@ -145,5 +183,5 @@ class RunState(Value):
         return self.branch.obstacle is None and (not line or line[-1].tree == self.baseline_tree)
 
     def brief(self) -> Self:
-        """For showing: without a flight that is about to change."""
-        return self.but(flight=self.awaiting)
+        """For showing: without an active job that is about to change."""
+        return self.but(active_job=self.awaiting)

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import structlog
 from structlog.typing import EventDict
 
-from autoresearch_app.errors import ForgeError
+from autoresearch_app.run.errors import ForgeError
 
 SECRET_VARIABLE = re.compile(r"(KEY|SECRET|TOKEN|PASSWORD)$")
 SECRET_SHAPES = (
@@ -54,7 +54,7 @@ def formatter(secrets: Iterable[str]) -> logging.Formatter:
 
 
 @contextmanager
-def contained(**about: object) -> Iterator[None]:
+def logging_errors(**about: object) -> Iterator[None]:
     """Logs the trouble of one run, repository or installation, and keeps it from reaching the others."""
     with structlog.contextvars.bound_contextvars(**about):
         try:

@@ -1,11 +1,15 @@
-"""What `/metrics` reports. Counters are this replica's own; gauges describe the whole ledger."""
+"""The routes for an operator's monitoring. Counters are this replica's; gauges cover the whole ledger."""
 
+from collections.abc import Callable
 from dataclasses import asdict
 
 import httpx
-from prometheus_client import Counter, Gauge, Histogram, generate_latest
+from fastapi import APIRouter, HTTPException, Response
+from prometheus_client import CONTENT_TYPE_LATEST, Counter, Gauge, Histogram, generate_latest
+from sqlalchemy.exc import SQLAlchemyError
 
-from autoresearch_app.ledger.census import Census
+from autoresearch_app.ledger import Ledger
+from autoresearch_app.ledger.store import Counts
 
 WEBHOOKS = Counter("autoresearch_webhooks", "Deliveries, by the answer's status.", ["status"])
 WEBHOOK_SECONDS = Histogram("autoresearch_webhook_seconds", "The time to answer a delivery.")
@@ -29,9 +33,38 @@ def count_request(response: httpx.Response) -> None:
     GITHUB_REQUESTS.labels(response.request.method, response.status_code).inc()
 
 
-def render(census: Census | None) -> bytes:
-    """Without a census the gauges read NaN, and the counters can still be seen."""
-    values = asdict(census) if census else {}
+def render(counts: Counts | None) -> bytes:
+    """Without the ledger's counts the gauges read NaN, and the counters can still be seen."""
+    values = asdict(counts) if counts else {}
     for name, gauge in _GAUGES.items():
         gauge.set(values.get(name, float("nan")))
     return generate_latest()
+
+
+def router(ledger: Ledger, is_working: Callable[[], bool]) -> APIRouter:
+    routes = APIRouter()
+
+    def counts() -> Counts | None:
+        try:
+            return ledger.counts()
+        except SQLAlchemyError:
+            return None
+
+    @routes.get("/healthz")
+    async def health() -> str:
+        if not is_working():
+            raise HTTPException(503, "The scheduler has stopped. Restart the server.")
+        return "ok"
+
+    @routes.get("/readyz")
+    def readiness() -> str:
+        """GitHub is not asked: while it is down, webhooks are still worth taking."""
+        if counts() is None:
+            raise HTTPException(503, "The database does not answer.")
+        return "ok"
+
+    @routes.get("/metrics")
+    def figures() -> Response:
+        return Response(render(counts()), media_type=CONTENT_TYPE_LATEST)
+
+    return routes

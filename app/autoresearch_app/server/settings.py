@@ -10,7 +10,7 @@ from pydantic import Field, HttpUrl, SecretStr, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from autoresearch_app.errors import UserError
+from autoresearch_app.run.errors import UserError
 from autoresearch_app.server.workers import JOBS_PER_INSTALLATION
 
 PREFIX = "AUTORESEARCH_"

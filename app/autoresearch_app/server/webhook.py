@@ -1,5 +1,6 @@
 """A webhook only marks a run as due. The facts are read from GitHub, so order and repeats are harmless."""
 
+import asyncio
 import hashlib
 import hmac
 import logging
@@ -12,17 +13,16 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic import AliasPath, Field, ValidationError
 from sqlalchemy.exc import SQLAlchemyError
 
-from autoresearch_app.comments import Command
+from autoresearch_app.forge.comments import Command
 from autoresearch_app.github import payloads
 from autoresearch_app.github.checks import BUTTONS, RUN_CHECK
-from autoresearch_app.github.installations import place_of, run_of
+from autoresearch_app.github.installations import address_of, run_of
 from autoresearch_app.github.jobs import WORKFLOW_PATH
 from autoresearch_app.github.manifest import EVENTS
 from autoresearch_app.ledger import Ledger
-from autoresearch_app.names import tag_of
-from autoresearch_app.place import Call
-from autoresearch_app.server import metrics, right_of_way
-from autoresearch_app.server.inbox import Inbox
+from autoresearch_app.run.names import tag_of
+from autoresearch_app.run.state import Notification
+from autoresearch_app.server import metrics, webhook_priority
 
 BODY_BYTES = 25 * 2**20  # GitHub sends nothing larger
 ACCESS_EVENTS = ("installation", "installation_repositories")  # every App gets these
@@ -33,11 +33,32 @@ log = logging.getLogger(__name__)
 Model = TypeVar("Model", bound=payloads.Payload)
 
 
+class Inbox:
+    """For the event loop's thread only."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+        self._waiting: list[Notification] = []
+        self._next: asyncio.Task[None] | None = None
+        self._turn = asyncio.Lock()
+
+    async def mark_notified(self, notification: Notification) -> None:
+        """Returns once the ledger has it."""
+        self._waiting.append(notification)
+        self._next = self._next or asyncio.create_task(self._store())
+        await asyncio.shield(self._next)  # a sender who hangs up must not cancel the others' transaction
+
+    async def _store(self) -> None:
+        async with self._turn:
+            notifications, self._waiting, self._next = self._waiting, [], None
+            await asyncio.to_thread(self._ledger.mark_notified, *notifications)
+
+
 class AccessEvent(payloads.Payload):
     installation: payloads.Numbered
 
 
-class Event(AccessEvent):
+class WebhookEvent(AccessEvent):
     action: str = ""
     repository: payloads.Repository
     ref: str = ""
@@ -58,12 +79,14 @@ def router(secret: str, ledger: Ledger, wake: Callable[[], None]) -> APIRouter:
         body, headers = await _body(request), request.headers
         if not _is_signed(body, secret, headers.get("X-Hub-Signature-256", "")):
             raise HTTPException(401, "The signature does not match AUTORESEARCH_WEBHOOK_SECRET.")
-        right_of_way.take()
+        webhook_priority.note_delivery()
         kind = headers.get("X-GitHub-Event")
         if kind in EVENTS:
-            await _note(ledger, inbox, _parse(Event, body), headers.get("X-GitHub-Delivery", ""))
+            await _note(ledger, inbox, _parse(WebhookEvent, body), headers.get("X-GitHub-Delivery", ""))
         elif kind in ACCESS_EVENTS:
-            await run_in_threadpool(ledger.rota.hasten, str(_parse(AccessEvent, body).installation.id))
+            await run_in_threadpool(
+                ledger.schedule.bring_forward, str(_parse(AccessEvent, body).installation.id)
+            )
         else:
             return
         wake()
@@ -111,29 +134,31 @@ def _parse(model: type[Model], body: bytes) -> Model:
         raise HTTPException(400, "The body is not the JSON that GitHub sends to an App.") from None
 
 
-async def _note(ledger: Ledger, inbox: Inbox, event: Event, delivery: str) -> None:
-    place = place_of(event.installation.id, event.repository)
+async def _note(ledger: Ledger, inbox: Inbox, event: WebhookEvent, delivery: str) -> None:
+    repository_address = address_of(event.installation.id, event.repository)
     pull, job = event.pull_request, event.workflow_run
     if pull and event.action in ("opened", "reopened", "edited"):
         if run := run_of(event.installation.id, event.repository, pull):
             await run_in_threadpool(ledger.register, run)
-            await inbox.hear(Call(place=place, number=pull.number))
+            await inbox.mark_notified(Notification(repository_address=repository_address, number=pull.number))
     elif pull and event.action == "closed":
-        await inbox.hear(Call(place=place, number=pull.number))
+        await inbox.mark_notified(Notification(repository_address=repository_address, number=pull.number))
     elif tag := tag_of(event.ref.removeprefix("refs/heads/")):
-        await inbox.hear(Call(place=place, tag=tag))
+        await inbox.mark_notified(Notification(repository_address=repository_address, tag=tag))
     elif event.issue and event.action == "created" and "/autoresearch" in event.comment.lower():
-        await inbox.hear(Call(place=place, number=event.issue))
+        await inbox.mark_notified(Notification(repository_address=repository_address, number=event.issue))
     elif event.button in BUTTONS and event.check == RUN_CHECK:
         await run_in_threadpool(_press, ledger, event, delivery)
     elif job and event.action == "completed" and job.path.startswith(WORKFLOW_PATH):
         if nonce := NONCE.search(job.display_title):
-            await inbox.hear(Call(place=place, number=int(nonce[1])))
+            await inbox.mark_notified(
+                Notification(repository_address=repository_address, number=int(nonce[1]))
+            )
         else:  # the owner has changed the workflow's `run-name`
-            await run_in_threadpool(ledger.mark_open_runs_due, place.repository)
+            await run_in_threadpool(ledger.mark_open_runs_due, repository_address.repository)
 
 
-def _press(ledger: Ledger, event: Event, delivery: str) -> None:
+def _press(ledger: Ledger, event: WebhookEvent, delivery: str) -> None:
     number = event.check_owner or ""
     if number.isdecimal() and (run_id := ledger.find(str(event.repository.id), number=int(number))):
         ledger.note_press(run_id, delivery, event.sender, Command(event.button).comment)

@@ -5,17 +5,18 @@ import threading
 from collections import Counter
 from functools import partial
 
-from autoresearch_app.forge import Unavailable
-from autoresearch_app.github.installations import GitHubApp, place_of
+from autoresearch_app.github.forge import GitHubForge
+from autoresearch_app.github.installations import GitHubApp, address_of
+from autoresearch_app.github.publisher import GitHubPublisher
 from autoresearch_app.ledger import Lease, LeaseLost, Ledger
-from autoresearch_app.ledger.rota import Turn
+from autoresearch_app.ledger.scheduling import SearchPage
 from autoresearch_app.llm import Model
-from autoresearch_app.place import OutOfReach
-from autoresearch_app.reconcile import reconcile
+from autoresearch_app.reconcile.loop import reconcile
 from autoresearch_app.reconcile.model_calls import call_model
-from autoresearch_app.run import RunState
+from autoresearch_app.run.errors import OutOfReach, Unavailable
+from autoresearch_app.run.state import RunState
 from autoresearch_app.server import metrics
-from autoresearch_app.server.logs import contained
+from autoresearch_app.server.logs import logging_errors
 
 JOBS_PER_INSTALLATION = 10
 LONGEST_BACKOFF_SECONDS = 300
@@ -44,27 +45,12 @@ class Workers:
     def wake(self) -> None:
         self.news.set()
 
-    def work(self) -> bool:
-        """Attend to one due run, in this thread. False if there is none."""
-        leases = self._ledger.take_due(1)
-        for lease in leases:
-            self.attend(lease)
-        return bool(leases)
-
-    def sweep(self) -> None:
-        """A whole round at once, in this thread: mark every run due, and search every repository."""
-        self._ledger.mark_open_runs_due()
-        for account in self.list_installations():
-            page = self.search(Turn(account, 1))
-            while page > 1:
-                page = self.search(Turn(account, page))
-
-    def attend(self, lease: Lease) -> None:
+    def process_run(self, lease: Lease) -> None:
         """One pass over the run, after which the lease is given back."""
         run = lease.run
-        with contained(installation=run.account, run=f"{run.address['name']}#{run.number}"):
+        with logging_errors(installation=run.account, run=f"{run.address['name']}#{run.number}"):
             outcome, due_in = "failed", None
-            with metrics.RECONCILE_SECONDS.time(), contained():
+            with metrics.RECONCILE_SECONDS.time(), logging_errors():
                 outcome, due_in = self._reconcile(lease)
             metrics.RECONCILES.labels(outcome).inc()
             if outcome == "failed":
@@ -75,33 +61,34 @@ class Workers:
             else:
                 del self._failures[lease.run_id]
             self._ledger.release(lease, due_in, shelve=outcome == "out_of_reach")
-            self._spare_quota(run.account)
+            self._pause_polling_if_needed(run.account)
 
-    def list_installations(self) -> list[str]:
-        accounts = [str(installation) for installation in self._github.installations()]
-        self._ledger.rota.set_accounts(accounts)
-        return accounts
+    def list_installations(self) -> None:
+        self._ledger.schedule.set_accounts(
+            [str(installation) for installation in self._github.installations()]
+        )
 
-    def search(self, turn: Turn) -> int:
-        """Look for runs that are new, reopened or moved. Returns the page for the next turn."""
-        installation, page = int(turn.account), 1
-        with contained(installation=turn.account):
-            repositories, more = self._github.repositories(installation, turn.page)
+    def search(self, search: SearchPage) -> None:
+        """Look for runs that are new, reopened or moved."""
+        installation = int(search.account)
+        with logging_errors(installation=search.account):
+            repositories, more = self._github.repositories(installation, search.page)
             for repository in repositories:
-                with contained(repository=repository.full_name):
+                with logging_errors(repository=repository.full_name):
                     found = list(self._github.open_runs(installation, repository))
-                    if self._ledger.discover(place_of(installation, repository), found):
+                    if self._ledger.discover(address_of(installation, repository), found):
                         self.wake()
-            page = turn.page + 1 if more else 1
-            self._ledger.rota.turn_to(Turn(turn.account, page))
-        self._spare_quota(turn.account)
-        return page
+            self._ledger.schedule.set_next_page(SearchPage(search.account, search.page + 1 if more else 1))
+        self._pause_polling_if_needed(search.account)
 
     def _reconcile(self, lease: Lease) -> tuple[str, float | None]:
         """How it ended, and the seconds after which to try again."""
-        forge = self._github.forge(lease.run)
+        repository = self._github.repository_of(lease.run)
+        forge, publisher = GitHubForge(repository, lease.run), GitHubPublisher(repository, lease.run)
         try:
-            state = reconcile(self._ledger, lease, forge, bool(self._model), partial(self._slots.take, lease))
+            state = reconcile(
+                self._ledger, lease, forge, publisher, bool(self._model), partial(self._slots.take, lease)
+            )
             self._slots.give_back(lease, unless=_job_of(state))
             return "done", call_model(state, self._ledger.journal(lease), forge, self._model)
         except LeaseLost:
@@ -118,12 +105,12 @@ class Workers:
             log.info("%s", error)
             return "put_off", error.retry_after
 
-    def _spare_quota(self, account: str) -> None:
-        if seconds := self._github.rest_for(int(account)):
-            self._ledger.rota.rest(account, seconds)
+    def _pause_polling_if_needed(self, account: str) -> None:
+        if seconds := self._github.polling_pause(int(account)):
+            self._ledger.schedule.pause_polling(account, seconds)
 
 
 def _job_of(state: RunState | None) -> str | None:
     """The nonce of the job that needs a runner."""
-    flight = state.flight if state else None
-    return flight.job.nonce if flight and not (flight.verdict or flight.hearing) else None
+    active = state.active_job if state else None
+    return active.job.nonce if active and not (active.verdict or active.judge_session) else None

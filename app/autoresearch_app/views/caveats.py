@@ -3,11 +3,12 @@
 from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import groupby
 
-from autoresearch_action.runner.markdown import CHECK_STATES, clip, code, fitting
+from autoresearch_action.runner.markdown import CHECK_STATES, clip, code
 from autoresearch_action.verdict import Status
-from autoresearch_app.finalize.groups import listed
-from autoresearch_app.run import Caveat, Part, RunState
-from autoresearch_app.views.figures import one_line
+from autoresearch_app.run.records import Caveat, Part
+from autoresearch_app.run.state import RunState
+from autoresearch_app.run.text import listed, one_line
+from autoresearch_app.views.figures import bullet_list
 
 HEADING = "Before you merge"
 RANGES_SHOWN = 40
@@ -48,11 +49,7 @@ def lines(caveats: Iterable[Caveat]) -> list[str]:
 def bullets(caveats: Sequence[Caveat], limit: int, indent: str = "") -> str:
     """Markdown of about `limit` bytes at most. Details are shortened before any line is left out."""
     size = max(limit // max(len(caveats), 1) - 150, 80)
-    items = (f"{indent}- {_line(it, lambda text: code(text, size))}" for it in _ordered(caveats))
-    shown = fitting(items, limit)
-    if rest := len(caveats) - len(shown):
-        shown.append(f"{indent}- and {rest:,} more")
-    return "\n".join(shown)
+    return bullet_list([_line(it, lambda text: code(text, size)) for it in _ordered(caveats)], limit, indent)
 
 
 def _unjudged(paths: Collection[str]) -> list[Caveat]:

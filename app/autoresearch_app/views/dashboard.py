@@ -1,28 +1,34 @@
-"""The one comment that shows a run. It is made from the state alone, so its size and cost are bounded."""
+"""The dashboard and the report as Markdown, made from the state alone. The agent's text is shown as code."""
 
-from autoresearch_action.runner.markdown import code, fitting, passage
-from autoresearch_app.run import Audit, RunState
-from autoresearch_app.views import figures, report, sections
+from collections.abc import Iterable, Sequence
+
+from autoresearch_action.runner.markdown import cell, code, gain, passage, percent, quantity
+from autoresearch_app.run.records import Audit, Result
+from autoresearch_app.run.state import RunState
+from autoresearch_app.views import caveats, figures
+from autoresearch_app.views.figures import document
+from autoresearch_app.views.parts import parts_markdown
 
 CHART_STEPS = 20  # Mermaid labels every point; labels of four digits leave room for half as many
 CHART_STYLE = "config: {xyChart: {height: 300}, themeVariables: {xyChart: {plotColorPalette: '#2f9e66'}}}"
 AUDIT_BYTES = 3_000  # for each of its lists
 CAVEATS_BYTES = 4_000
+REPORT_CAVEATS_BYTES = 40_000
 
 
 def dashboard(tag: str, state: RunState) -> str:
     goal = code(state.policy.goal, 500)
-    return sections.document(
+    return figures.document(
         f"### Run {code(tag)} is {state.phase}",
         passage(state.cause.message, 4_000) if state.cause else "",
         _waiting(state),
         f"Goal: {goal}" if goal else "",
-        sections.totals(state),
-        sections.before_merging(state, CAVEATS_BYTES),
-        sections.values(state),
+        totals(state),
+        before_merging(state, CAVEATS_BYTES),
+        values(state),
         _chart(state),
-        sections.results("Biggest wins", state.tally.wins),
-        sections.results("Latest experiments", reversed(state.tally.recent)),
+        results("Biggest wins", state.tally.wins),
+        results("Latest experiments", reversed(state.tally.recent)),
         _audit(state.audit) if state.audit else "",
         _finalization(state),
         "Comment `/autoresearch help` for the commands.",
@@ -66,20 +72,17 @@ def _chart(state: RunState) -> str:
 
 
 def _audit(audit: Audit) -> str:
-    body = sections.document(
+    body = figures.document(
         "**This audit paused the run.**" if audit.paused else "",
         _bullets(audit.findings) or "The referee's own checks found nothing.",
         _bullets(audit.model_findings, "A model's findings, which nothing has verified:\n\n"),
         _bullets(audit.directions, "A model's suggestions:\n\n"),
     )
-    return sections.titled(f"Audit after experiment {audit.after}", body.rstrip())
+    return titled(f"Audit after experiment {audit.after}", body.rstrip())
 
 
 def _bullets(texts: tuple[str, ...], lead: str = "") -> str:
-    lines = fitting((f"- {code(text, 600)}" for text in texts), AUDIT_BYTES)
-    if len(lines) < len(texts):
-        lines.append(f"- and {len(texts) - len(lines):,} more")
-    return lead + "\n".join(lines) if lines else ""
+    return lead + figures.bullet_list([code(text, 600) for text in texts], AUDIT_BYTES) if texts else ""
 
 
 def _finalization(state: RunState) -> str:
@@ -87,4 +90,68 @@ def _finalization(state: RunState) -> str:
     if done is None:
         return ""
     older = "" if done.baseline == state.baseline else f" of an older baseline, {done.baseline[:7]}"
-    return sections.titled(f"Finalization{older}", report.parts_markdown(done).rstrip())
+    return titled(f"Finalization{older}", parts_markdown(done).rstrip())
+
+
+def report(tag: str, state: RunState) -> str:
+    return figures.document(
+        f"### Report on run {code(tag)}, which is {state.phase}",
+        totals(state),
+        before_merging(state, REPORT_CAVEATS_BYTES),
+        values(state),
+        results("Biggest wins", state.tally.wins),
+    )
+
+
+def table(header: str, alignment: str, rows: Iterable[Sequence[str]]) -> str:
+    lines = [" | ".join(cells) for cells in rows]
+    return "\n".join(f"| {line} |" for line in (header, alignment, *lines)) if lines else ""
+
+
+def titled(heading: str, body: str) -> str:
+    return f"#### {heading}\n\n{body}" if body else ""
+
+
+def totals(state: RunState) -> str:
+    objection = code(figures.fresh_objection(state), 1_000)
+    lines = [
+        f"- **Gain, compounded:** {figures.compounded(state)}",
+        f"- **Measured afresh against {figures.origin_name(state)}:** {figures.fresh(state)}"
+        + (f". {objection}" if objection else ""),
+        f"- **Experiments:** {figures.counted(state.tally)}",
+    ]
+    return document("\n".join(lines), figures.segment_note(state)).rstrip()
+
+
+def before_merging(state: RunState, limit: int) -> str:
+    return titled(caveats.HEADING, caveats.bullets(caveats.of_run(state), limit))
+
+
+def values(state: RunState) -> str:
+    rows = (
+        (
+            cell(it.name),
+            quantity(it.value, it.unit),
+            quantity(it.best, it.unit),
+            "" if it.pct_change is None else percent(it.pct_change),
+        )
+        for it in state.tally.levels
+    )
+    start = "Rebaseline" if state.segment else "Anchor"
+    return table(f"Benchmark | {start} | Best | Change", "--- | ---: | ---: | ---:", rows)
+
+
+def results(heading: str, shown: Iterable[Result]) -> str:
+    rows = (
+        (
+            str(it.experiment),
+            it.commit[:7],
+            f"{it.status} {cell(it.reason)}",
+            "" if it.score is None else gain(it.score),
+            cell(it.subject),
+        )
+        for it in shown
+    )
+    return titled(
+        heading, table("No. | Commit | Verdict | Change | Subject", "---: | --- | --- | ---: | ---", rows)
+    )

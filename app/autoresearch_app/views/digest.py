@@ -1,19 +1,25 @@
-"""What an agent with an empty context needs, in under 4 KB however long the run."""
+"""What an agent with an empty context needs, in under 4 KB however long the run. No model is asked."""
 
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 
-from autoresearch_action.runner.markdown import amount, clip
-from autoresearch_app.desk import Desk
-from autoresearch_app.entry import Entry
-from autoresearch_app.names import run_branch
-from autoresearch_app.run import RunState
+from autoresearch_action.runner.markdown import amount, clip, gain
+from autoresearch_action.verdict import Status
+from autoresearch_app.run.entries import Entry
+from autoresearch_app.run.names import run_branch
+from autoresearch_app.run.state import RunState
+from autoresearch_app.run.text import one_line
 from autoresearch_app.views import figures
-from autoresearch_app.views.experiments import experiments
-from autoresearch_app.views.figures import one_line
-from autoresearch_app.views.lessons import Lessons, learn
+from autoresearch_app.views.experiments import Experiment, experiments
+
+STORED_TEXT_BYTES = 300
+OPEN_IDEAS = 200  # the newest; far more than a digest has room for
+SAME_WORDS = 0.75  # the share of an idea's words that an experiment repeats, if it tries that idea
+
+_FILLER = re.compile(r"an?|and|be|by|could|for|in|instead|is|it|maybe|next|of|on|the|to|try|use|with")
 
 LIMIT = 3_999  # bytes, with the last newline
 RECENT = 5
@@ -35,9 +41,100 @@ _HEADINGS = {
 Lists = dict[str, list[str]]
 
 
-def digest(tag: str, state: RunState, entries: Iterable[Entry], desk: Desk, *, as_json: bool) -> str:
+@dataclass(frozen=True)
+class CheckoutStatus:
+    other_branch: bool = False
+    behind: bool = False  # the run has settled past HEAD, as when `submit` was killed while it waited
+    unsubmitted: tuple[str, ...] = ()  # the commits' subjects, oldest first
+    uncommitted: tuple[str, ...] = ()  # paths
+
+
+@dataclass(frozen=True)
+class Attempt:
+    number: int
+    status: Status
+    reason: str
+    score: float | None
+    subject: str
+    hypothesis: str
+    times: int = 1  # how often this subject was rejected
+
+    def line(self, limit: int) -> str:
+        """The agent's two texts are cut to `limit` bytes each."""
+        score = "" if self.score is None else f", {gain(self.score)}"
+        again = f" ({self.times} times)" if self.times > 1 else ""
+        why = f" | Hypothesis: {clip(self.hypothesis, limit)}" if self.hypothesis else ""
+        return f"{self.number} {self.status} {self.reason}{score}{again}: {clip(self.subject, limit)}{why}"
+
+
+@dataclass
+class Lessons:
+    """All oldest first. Wins and dead ends are the current segment's: other rules may have held before."""
+
+    kept: list[Attempt] = field(default_factory=list)
+    recent: list[Attempt] = field(default_factory=list)
+    dead_ends: dict[frozenset[str], Attempt] = field(default_factory=dict)
+    ideas: dict[frozenset[str], str] = field(default_factory=dict)
+
+
+def learn(experiments: Iterable[Experiment], segment: int, recent: int) -> Lessons:
+    lessons = Lessons()
+    for it in experiments:
+        if not it.number:
+            continue
+        trailers = it.trailers
+        attempt = _attempt(it, " ".join(text for key, text in trailers if key == "Hypothesis"))
+        lessons.recent = [*lessons.recent, attempt][-recent:]
+        _update_ideas(lessons, attempt, [_short(text) for key, text in trailers if key == "Idea"])
+        if it.entry.segment == segment:
+            _keep_or_count(lessons, attempt)
+    return lessons
+
+
+def _attempt(it: Experiment, hypothesis: str) -> Attempt:
+    verdict = it.verdict
+    reason = clip(one_line(verdict.reason), 40)
+    return Attempt(
+        it.number, verdict.status, reason, verdict.score, _short(it.description), _short(hypothesis)
+    )
+
+
+def _keep_or_count(lessons: Lessons, attempt: Attempt) -> None:
+    key = _words(attempt.subject)
+    before = lessons.dead_ends.pop(key, None)
+    if attempt.status is Status.KEEP:
+        lessons.kept.append(attempt)
+    elif before:
+        hypothesis = attempt.hypothesis or before.hypothesis
+        lessons.dead_ends[key] = replace(attempt, times=before.times + 1, hypothesis=hypothesis)
+    else:
+        lessons.dead_ends[key] = attempt
+
+
+def _update_ideas(lessons: Lessons, attempt: Attempt, new: list[str]) -> None:
+    said = _words(f"{attempt.subject} {attempt.hypothesis}")
+    untried = {key: text for key, text in lessons.ideas.items() if len(key & said) < SAME_WORDS * len(key)}
+    untried |= {_words(text): text for text in new}
+    lessons.ideas = dict(list(untried.items())[-OPEN_IDEAS:])
+
+
+def _words(text: str) -> frozenset[str]:
+    """Without the commonest endings, so that `caching` meets `cache`."""
+    words = [word for word in re.findall(r"\w+", text.casefold()) if not _FILLER.fullmatch(word)]
+    return frozenset(re.sub(r"(?<=[a-z]{3})(ing|ed|es|e|s)$", "", word) for word in words) or frozenset(
+        [text]
+    )
+
+
+def _short(text: str) -> str:
+    return clip(one_line(text[: 10 * STORED_TEXT_BYTES]), STORED_TEXT_BYTES)
+
+
+def digest(
+    tag: str, state: RunState, entries: Iterable[Entry], checkout: CheckoutStatus, *, as_json: bool
+) -> str:
     lessons = learn(experiments(entries), state.segment, RECENT)
-    lists = _lists(state, lessons) | {"pending": list(_pending(tag, state, desk))}
+    lists = _lists(state, lessons) | {"pending": list(_pending(tag, state, checkout))}
     lists = {name: lists[name] for name in _HEADINGS}
     render = _json if as_json else _text
     return _fitted(lists, lambda shown: render(tag, state, shown, lists))
@@ -79,7 +176,7 @@ def _lists(state: RunState, lessons: Lessons) -> Lists:
     }
 
 
-def _pending(tag: str, state: RunState, desk: Desk) -> Iterator[str]:
+def _pending(tag: str, state: RunState, checkout: CheckoutStatus) -> Iterator[str]:
     if state.cause:
         yield f"The run is {state.phase}, so nothing is judged. {_cut(state.cause.message, 300)}"
     elif state.stop_requested_by:
@@ -88,17 +185,18 @@ def _pending(tag: str, state: RunState, desk: Desk) -> Iterator[str]:
         yield f"{figures.activity(state)} Run `autoresearch keep` or `autoresearch discard`."
     elif state.experiment:
         yield f"{figures.activity(state)} `autoresearch submit` gets its verdict."
-    elif state.flight:
+    elif state.active_job:
         yield figures.activity(state)
-    if desk.other_branch:
+    if checkout.other_branch:
         yield f"The checkout is not on the run's branch: `git switch {run_branch(tag)}`."
-    if desk.behind:
+    if checkout.behind:
         yield "The checkout is behind the run's branch. `autoresearch submit` brings it up to date."
-    if desk.unsubmitted:
-        yield f"Commits not submitted ({len(desk.unsubmitted):,}): {_cut('; '.join(desk.unsubmitted[:9]))}"
-    if desk.uncommitted:
-        paths = _cut(", ".join(desk.uncommitted[:9]))
-        yield f"Files with uncommitted changes ({len(desk.uncommitted):,}): {paths}"
+    if checkout.unsubmitted:
+        subjects = _cut("; ".join(checkout.unsubmitted[:9]))
+        yield f"Commits not submitted ({len(checkout.unsubmitted):,}): {subjects}"
+    if checkout.uncommitted:
+        paths = _cut(", ".join(checkout.uncommitted[:9]))
+        yield f"Files with uncommitted changes ({len(checkout.uncommitted):,}): {paths}"
 
 
 def _text(tag: str, state: RunState, shown: Lists, whole: Lists) -> str:

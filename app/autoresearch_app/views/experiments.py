@@ -6,8 +6,8 @@ from datetime import UTC
 from statistics import geometric_mean
 
 from autoresearch_action.verdict import Delta, Status, Verdict
-from autoresearch_app.entry import Entry
-from autoresearch_app.run import Commit
+from autoresearch_app.run.entries import Entry
+from autoresearch_app.run.records import Commit
 from autoresearch_app.views.figures import COUNTED
 
 

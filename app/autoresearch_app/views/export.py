@@ -4,10 +4,10 @@ import json
 import unicodedata
 from collections.abc import Iterable
 
-from autoresearch_app.entry import Entry
-from autoresearch_app.run import RunState
+from autoresearch_app.run.entries import Entry
+from autoresearch_app.run.state import RunState
+from autoresearch_app.run.text import one_line
 from autoresearch_app.views.experiments import Experiment, experiments
-from autoresearch_app.views.figures import one_line
 from autoresearch_app.views.page import card, page
 
 COLUMNS = (

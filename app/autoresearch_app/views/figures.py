@@ -1,14 +1,14 @@
 """What every view says about a run, in plain words that hold none of the agent's."""
 
-from autoresearch_action.runner.markdown import gain, printable
+from collections.abc import Sequence
+
+from autoresearch_action.runner.markdown import fitting, gain
 from autoresearch_action.verdict import Status
-from autoresearch_app.run import Measurement, RunState, Tally
+from autoresearch_app.run.reasons import Reason
+from autoresearch_app.run.records import Measurement, Tally
+from autoresearch_app.run.state import RunState
 
 COUNTED = (Status.KEEP, Status.DISCARD, Status.FAIL, Status.CRASH)
-
-
-def one_line(text: str) -> str:
-    return " ".join(printable(text).split())
 
 
 def counts(tally: Tally) -> dict[Status, int]:
@@ -70,23 +70,35 @@ def fresh_objection(state: RunState) -> str:
     measured = state.fresh
     if measured is None:
         return ""
-    objects = measured.score is None or measured.reason in ("guard_regression", "suspected_gaming")
+    objects = measured.score is None or measured.reason in (Reason.GUARD_REGRESSION, Reason.SUSPECTED_GAMING)
     return measured.message if objects else ""
 
 
 def activity(state: RunState) -> str:
     """What the referee is doing or waiting for, if anything."""
-    flight = state.flight
-    if flight is None:
+    active = state.active_job
+    if active is None:
         return ""
-    commit = flight.job.candidate[:7]
-    if state.awaiting and flight.verdict:
+    commit = active.job.candidate[:7]
+    if state.awaiting:
         return (
-            f"Experiment {flight.job.experiment} ({commit}) awaits a decision, keep or discard. "
-            f"The referee recommends {flight.verdict.status}."
+            f"Experiment {active.job.experiment} ({commit}) awaits a decision, keep or discard. "
+            f"The referee recommends {active.result.status}."
         )
-    if flight.errand == "fresh":
+    if active.side_job == "fresh":
         return f"The baseline ({commit}) awaits its measurement against {origin_name(state)}."
-    if flight.errand == "part":
+    if active.side_job == "part":
         return f"A finalized branch ({commit}) is being measured alone."
-    return f"Experiment {flight.job.experiment} ({commit}) is being judged."
+    return f"Experiment {active.job.experiment} ({commit}) is being judged."
+
+
+def document(*parts: str) -> str:
+    return "\n\n".join(part for part in parts if part) + "\n"
+
+
+def bullet_list(items: Sequence[str], limit: int, indent: str = "") -> str:
+    """As many as fit into about `limit` bytes, and the number of the others."""
+    shown = fitting((f"{indent}- {item}" for item in items), limit)
+    if rest := len(items) - len(shown):
+        shown.append(f"{indent}- and {rest:,} more")
+    return "\n".join(shown)

@@ -1,5 +1,6 @@
-"""A run as one HTML page, with no script and nothing to fetch."""
+"""A run as one HTML page, with no script and nothing to fetch. A chart's positions are percentages."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -20,9 +21,15 @@ from autoresearch_action.runner.markdown import (
     tail,
 )
 from autoresearch_action.verdict import Assessment
-from autoresearch_app.run import RunState
-from autoresearch_app.views import caveats, chart, figures, report
+from autoresearch_app.run.state import RunState
+from autoresearch_app.run.text import one_line
+from autoresearch_app.views import caveats, figures
 from autoresearch_app.views.experiments import Experiment
+from autoresearch_app.views.parts import parts_text
+
+TICKS = 5
+UNSCORED = 116  # a row of its own under the axis, where a failure cannot pass for a low score
+HEADROOM = 0.25  # of the kept range: one disaster must not flatten the progress
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -33,11 +40,73 @@ BENCHMARKS = 10_000
 
 
 @dataclass(frozen=True)
+class Point:
+    """An experiment, with its score against the start of its segment."""
+
+    number: int
+    status: str
+    score: float | None
+    total: float
+
+
+@dataclass(frozen=True)
+class Chart:
+    line: str  # an SVG path in a box of 100 by 100
+    dots: list[tuple[Point, float, float]]
+    x_ticks: list[tuple[str, float]]
+    y_ticks: list[tuple[str, float]]
+    clipped: bool  # whether a dot is worse than the chart's top
+
+
+def progress(points: Sequence[Point]) -> Chart:
+    """The points are one segment's, without its experiment 0, and there is at least one."""
+    first, last = points[0].number - 1, points[-1].number
+    scores = [100 * it.score for it in points if it.score is not None]
+    totals = [100.0, *(100 * it.total for it in points)]
+    low, top = min(totals + scores), max(totals)
+    high = min(max(totals + scores), top + max((top - low) * HEADROOM, 5))
+    margin = max((high - low) / 20, 0.25)
+
+    def x(number: float) -> float:
+        return round(100 * (number - first) / (last - first), 2)
+
+    def y(pct: float) -> float:
+        return round(100 * (high + margin - min(pct, high)) / (high - low + 2 * margin), 2)
+
+    steps = "".join(f"H{x(it.number)}V{y(100 * it.total)}" for it in points if it.status == "KEEP")
+    return Chart(
+        line=f"M0 {y(100)}{steps}H100",
+        dots=[(it, x(it.number), UNSCORED if it.score is None else y(100 * it.score)) for it in points],
+        x_ticks=[(f"{tick:,.0f}", x(tick)) for tick in _ticks(first, last, least=1)],
+        y_ticks=[(f"{tick:g}%", y(tick)) for tick in _ticks(low - margin, high, least=0.1)],
+        clipped=max(scores, default=0) > high,
+    )
+
+
+def strips(*sides: Sequence[float]) -> list[str]:
+    """For each side an SVG path, 1,000 wide, with a stroke for each sample. They share one scale."""
+    everything = [value for side in sides for value in side]
+    low, high = min(everything, default=0), max(everything, default=0)
+
+    def x(value: float) -> int:
+        return round(1000 * ((value / 2 - low / 2) / (high / 2 - low / 2))) if high / 2 > low / 2 else 500
+
+    return ["".join(f"M{at} 0v1" for at in sorted(set(map(x, side)))) for side in sides]
+
+
+def _ticks(low: float, high: float, *, least: float) -> list[float]:
+    rough = max((high - low) / TICKS, least)
+    power = 10.0 ** math.floor(math.log10(rough))
+    step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
+    return [step * i for i in range(math.ceil(low / step), math.floor(high / step) + 1)]
+
+
+@dataclass(frozen=True)
 class Card:
     """An experiment as the page shows it. Its verdict, which may be large, is not held."""
 
     segment: int
-    point: chart.Point
+    point: Point
     html: str
 
 
@@ -45,7 +114,7 @@ def card(experiment: Experiment, among: int) -> Card:
     verdict, among = experiment.verdict, max(among, 1)
     room = min(max(TEXT_BYTES // among // 4, 200), 4_000)
     notes = [*experiment.trailers, *_doubts(experiment), *_marks(verdict.assessment)]
-    lines = fitting((clip(figures.one_line(f"{key}: {text}"), room - 1) for key, text in notes), 2 * room)
+    lines = fitting((clip(one_line(f"{key}: {text}"), room - 1) for key, text in notes), 2 * room)
     samples = {series.name: series for series in verdict.samples}
     shown = by_weight(verdict.deltas)[: max(BENCHMARKS // among, 1)]
     html = _render(
@@ -63,7 +132,7 @@ def card(experiment: Experiment, among: int) -> Card:
         score = experiment.total if experiment.kept else experiment.total * score
     return Card(
         experiment.entry.segment,
-        chart.Point(experiment.number, verdict.status, score, experiment.total),
+        Point(experiment.number, verdict.status, score, experiment.total),
         html,
     )
 
@@ -73,14 +142,14 @@ def page(tag: str, state: RunState, cards: Sequence[Card]) -> str:
     for number, group in groupby(cards, lambda card: card.segment):
         members = list(group)
         points = [card.point for card in members if card.point.number]
-        segments.append((number, chart.progress(points) if points else None, members))
+        segments.append((number, progress(points) if points else None, members))
     return _render(
         "page.html",
         tag=tag,
         state=state,
         segments=segments[::-1],
         caveats=caveats.lines(caveats.of_run(state)),
-        parts=report.parts_text(state.finalization) if state.finalization else "",
+        parts=parts_text(state.finalization) if state.finalization else "",
     )
 
 
@@ -120,13 +189,13 @@ def _environment() -> "Environment":
         keep_trailing_newline=True,
         auto_reload=False,
     )
-    environment.globals.update(figures=figures, strips=chart.strips, amount=amount, version=__version__)
+    environment.globals.update(figures=figures, strips=strips, amount=amount, version=__version__)
     environment.filters.update(gain=gain, percent=percent, printable=printable, line=_line, numbers=_numbers)
     return environment
 
 
 def _line(text: str, limit: int = 200) -> str:
-    return clip(figures.one_line(text), limit)
+    return clip(one_line(text), limit)
 
 
 def _numbers(values: Sequence[float]) -> str:

@@ -14,11 +14,11 @@ class Unknown:
     truth: bool | None = None
 
 
-Value = str | float | bool | None | Unknown | list[str]
-Lookup = Callable[[str], Value]  # by the dotted name in lower case
+Operand = str | float | bool | None | Unknown | list[str]
+Lookup = Callable[[str], Operand]  # by the dotted name in lower case
 
 _TOKEN = re.compile(r"'(?:[^']|'')*'|-?\d[\w.]*|[A-Za-z_][\w-]*|&&|\|\||[=!<>]=|\S")
-_LITERALS: dict[str, Value] = {"true": True, "false": False, "null": None}
+_LITERALS: dict[str, Operand] = {"true": True, "false": False, "null": None}
 _STATUS = {"success", "always", "cancelled", "failure"}
 _SEARCHES: dict[str, Callable[[str, str], bool]] = {
     "startswith": str.startswith,
@@ -55,7 +55,7 @@ class _Reader:
         self._after_skipped = after_skipped
         self.asks_status = False
 
-    def whole(self) -> Value:
+    def whole(self) -> Operand:
         value = self._either()
         if self._tokens:
             raise ValueError(self._tokens[-1])
@@ -64,40 +64,40 @@ class _Reader:
     def _take(self, *tokens: str) -> str | None:
         return self._tokens.pop() if self._tokens and self._tokens[-1] in tokens else None
 
-    def _until(self, closing: str) -> list[Value]:
+    def _until(self, closing: str) -> list[Operand]:
         values = []
         while not self._take(closing):
             values.append(self._either())
             self._take(",")
         return values
 
-    def _either(self) -> Value:
+    def _either(self) -> Operand:
         value = self._both()
         while self._take("||"):
             value = _first_that_is(True, value, self._both())
         return value
 
-    def _both(self) -> Value:
+    def _both(self) -> Operand:
         value = self._equality()
         while self._take("&&"):
             value = _first_that_is(False, value, self._equality())
         return value
 
-    def _equality(self) -> Value:
+    def _equality(self) -> Operand:
         value = self._ordering()
         while sign := self._take("==", "!="):
             same = _equal(value, self._ordering())
             value = same if sign == "==" else _negated(same)
         return value
 
-    def _ordering(self) -> Value:
+    def _ordering(self) -> Operand:
         value = self._term()
         while self._take("<", "<=", ">", ">="):
             self._term()
             value = Unknown()
         return value
 
-    def _term(self) -> Value:
+    def _term(self) -> Operand:
         token = self._tokens.pop()
         if token == "!":
             return _negated(self._term())
@@ -125,7 +125,7 @@ class _Reader:
             keys.append(key if isinstance(key, str) else "*")
         return keys
 
-    def _call(self, name: str, arguments: list[Value]) -> Value:
+    def _call(self, name: str, arguments: list[Operand]) -> Operand:
         self.asks_status |= name in _STATUS
         match name, arguments:
             case "success", [] if self._after_skipped:
@@ -143,23 +143,23 @@ class _Reader:
         return Unknown()
 
 
-def _truth(value: Value) -> bool | None:
+def _truth(value: Operand) -> bool | None:
     return value.truth if isinstance(value, Unknown) else isinstance(value, list) or bool(value)
 
 
-def _negated(value: Value) -> Value:
+def _negated(value: Operand) -> Operand:
     truth = _truth(value)
     return Unknown() if truth is None else not truth
 
 
-def _first_that_is(decisive: bool, left: Value, right: Value) -> Value:
+def _first_that_is(decisive: bool, left: Operand, right: Operand) -> Operand:
     """`||` and `&&` give one of their operands."""
     if _truth(left) is None:
         return Unknown(decisive if _truth(right) is decisive else None)
     return left if _truth(left) is decisive else right
 
 
-def _equal(left: Value, right: Value) -> Value:
+def _equal(left: Operand, right: Operand) -> Operand:
     if isinstance(left, str) and isinstance(right, str):
         return left.lower() == right.lower()
     if isinstance(left, Unknown | list) or isinstance(right, Unknown | list):

@@ -4,8 +4,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Self
 
-from autoresearch_app.names import RUN_PREFIX, run_branch
-from autoresearch_app.workflows.conditions import Unknown, Value
+from autoresearch_app.run.names import RUN_PREFIX, run_branch
+from autoresearch_app.workflows.conditions import Operand, Unknown
 
 # Where each event names the run's branch. `github.ref_name` comes last, since it is never empty.
 BRANCH_FIELDS = {
@@ -57,7 +57,7 @@ def skipping_condition(events: Collection[str]) -> str:
     return " && ".join(parts)
 
 
-def look_up(event: str, pull: RunPull, name: str) -> Value:
+def look_up(event: str, pull: RunPull, name: str) -> Operand:
     known = _context(event, pull)
     if name in known:
         return known[name]
@@ -67,7 +67,7 @@ def look_up(event: str, pull: RunPull, name: str) -> Value:
     return Unknown()
 
 
-def _context(event: str, pull: RunPull) -> dict[str, Value]:
+def _context(event: str, pull: RunPull) -> dict[str, Operand]:
     base = pull.base or Unknown(True)
     name, ref = base, f"refs/heads/{base}" if pull.base else Unknown(True)
     if event in ("push", "create"):
@@ -75,7 +75,7 @@ def _context(event: str, pull: RunPull) -> dict[str, Value]:
     elif event in ("pull_request", *REVIEWS):
         name, ref = "0/merge", "refs/pull/0/merge"
     has_head_ref = BRANCH_FIELDS.get(event) == "github.head_ref"
-    context: dict[str, Value] = {
+    context: dict[str, Operand] = {
         "event_name": event,
         "ref": ref,
         "ref_name": name,
@@ -90,7 +90,7 @@ def _context(event: str, pull: RunPull) -> dict[str, Value]:
     return {f"github.{key}": value for key, value in context.items()}
 
 
-def _payload(event: str, pull: RunPull) -> dict[str, Value]:
+def _payload(event: str, pull: RunPull) -> dict[str, Operand]:
     present = Unknown(True)
     if event == "push":
         return {"ref": f"refs/heads/{pull.branch}"}
@@ -105,7 +105,7 @@ def _payload(event: str, pull: RunPull) -> dict[str, Value]:
         }
     if not event.startswith("pull_request"):
         return {event: present, BRANCH_FIELDS[event].removeprefix("github.event."): pull.branch}
-    review: dict[str, Value] = {"review": Unknown(), "comment": Unknown()} if event in REVIEWS else {}
+    review: dict[str, Operand] = {"review": Unknown(), "comment": Unknown()} if event in REVIEWS else {}
     return review | {
         "pull_request": present,
         "pull_request.head.ref": pull.branch,

@@ -1,15 +1,22 @@
 """Which jobs a run would start. A job counts unless it is certain to be skipped."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from autoresearch_app.workflows import filters
-from autoresearch_app.workflows.checkouts import may_fetch_head
-from autoresearch_app.workflows.conditions import Value, may_hold
+from autoresearch_app.workflows.conditions import Operand, may_hold
 from autoresearch_app.workflows.events import COMMENT, EVENTS, ON_THE_BRANCH, REVIEWS, RunPull, look_up
-from autoresearch_app.workflows.syntax import Job, Trigger, Unreadable, Workflow, parse
+from autoresearch_app.workflows.syntax import Trigger, Unreadable, Workflow, WorkflowJob, WorkflowStep, parse
 
 Files = Mapping[str, bytes]  # one commit's workflows, by path
+
+_FETCHES = re.compile(
+    r"\bgit\b.*\b(fetch|pull|clone|checkout|switch)\b|\b(pr|hub) +(checkout|co|diff)\b|\brepo +clone\b"
+    r"|\bpull/\S|tarball|zipball|codeload|/archive/|\.(patch|diff)\b|\b(patch|diff)_url|\bhead[._](sha|ref)",
+    re.IGNORECASE,
+)
+_NAMES_THE_PULL_REQUEST = re.compile(r"github\.event\b|GITHUB_EVENT_PATH|\bcontext\.|\.outputs\.")
 
 
 @dataclass(frozen=True)
@@ -99,10 +106,10 @@ class _Folder:
     def _skipped(self, workflow: Workflow, event: str) -> set[str]:
         skipped: set[str] = set()
 
-        def runs(job: Job) -> bool:
+        def runs(job: WorkflowJob) -> bool:
             results = {f"needs.{it}.result".lower() for it in job.needs if it in skipped}
 
-            def lookup(name: str) -> Value:
+            def lookup(name: str) -> Operand:
                 return "skipped" if name in results else look_up(event, self._pull, name)
 
             return may_hold(job.condition, lookup, after_skipped=bool(results))
@@ -111,7 +118,7 @@ class _Folder:
             skipped |= more
         return skipped
 
-    def _counts(self, workflow: Workflow, job: Job, event: str) -> bool:
+    def _counts(self, workflow: Workflow, job: WorkflowJob, event: str) -> bool:
         called = job.uses.removeprefix("./")
         if called in self._workflows:
             return bool(self._jobs(called, event))
@@ -123,3 +130,24 @@ class _Folder:
 def _waits_for(trigger: Trigger, names: set[str]) -> bool:
     wanted = [it.lower() for it in trigger.workflows]
     return any(name.lower() in wanted or filters.selects(wanted, name.lower()) for name in names)
+
+
+def may_fetch_head(workflow: Workflow, job: WorkflowJob, *, by_default: bool) -> bool:
+    """`by_default` is for the events in which a plain checkout gives the pull request's merge commit."""
+    if job.uses:
+        return True
+    texts = [*workflow.env.values(), *job.env.values()]
+    for step in job.steps:
+        texts += [step.run.replace("\\\n", " "), *step.inputs.values(), *step.env.values()]
+    if any(map(_FETCHES.search, texts)):
+        return True
+    checkouts = [step for step in job.steps if "checkout" in step.uses.lower()]
+    if not checkouts or by_default:
+        return bool(checkouts)
+    # With a working copy, a script that is told of the pull request, or any action, can switch to it.
+    return any(map(_NAMES_THE_PULL_REQUEST.search, texts)) or not all(map(_stays_on_base, job.steps))
+
+
+def _stays_on_base(step: WorkflowStep) -> bool:
+    ref = step.inputs.get("ref", "")
+    return not step.uses or (step.uses.startswith("actions/") and not re.search(r"\$|autoresearch", ref))

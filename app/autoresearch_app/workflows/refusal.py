@@ -6,7 +6,6 @@ from autoresearch_action.runner.markdown import printable
 from autoresearch_app.workflows.events import COMMENT, RunPull, skipping_condition
 from autoresearch_app.workflows.exposure import Exposure, Files, exposures
 
-REASON = "unsafe_workflows"
 FIX = "autoresearch init --fix-workflows"
 MOST_FILES = 50
 

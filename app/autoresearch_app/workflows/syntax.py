@@ -33,26 +33,26 @@ def _triggers(on: object) -> object:
 Settings = Annotated[dict[str, str], BeforeValidator(lambda it: {"": it} if isinstance(it, str) else it)]
 
 
-class Step(BaseModel):
+class WorkflowStep(BaseModel):
     uses: str = ""
     run: str = ""
     inputs: Settings = Field(default={}, alias="with")
     env: Settings = {}
 
 
-class Job(BaseModel):
+class WorkflowJob(BaseModel):
     condition: str = Field(default="", alias="if")
     needs: Names = []
     uses: str = ""
     env: Settings = {}
-    steps: list[Step] = []
+    steps: list[WorkflowStep] = []
 
 
 class Workflow(BaseModel):
     name: str = ""
     on: Annotated[dict[str, Trigger], BeforeValidator(_triggers)] = {}
     env: Settings = {}
-    jobs: dict[str, Job] = {}
+    jobs: dict[str, WorkflowJob] = {}
 
 
 class _Loader(yaml.BaseLoader):

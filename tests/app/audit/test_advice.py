@@ -8,7 +8,6 @@ import pytest
 from autoresearch_action import engine
 from autoresearch_app.github.comments import DASHBOARD
 from autoresearch_app.llm import configured_model
-from autoresearch_app.server.workers import Workers
 from tests.app import scripted
 from tests.app.audit.test_reading import DIRECTIONS, reply, suspicion
 from tests.app.github.conftest import CONFIG, Story, app  # noqa: F401
@@ -39,7 +38,7 @@ def story(app, github, model_server):  # noqa: F811
 
 
 def use_model(server):
-    server.workers = Workers(server.ledger, server.installations, model=configured_model())
+    server.restart(model=configured_model())
 
 
 def test_a_model_reads_each_diff_once_and_may_pause_the_run(story, model_server):

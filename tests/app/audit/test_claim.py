@@ -4,7 +4,8 @@ import pytest
 
 from autoresearch_action.verdict import Calibration
 from autoresearch_app.audit.claim import check_claim
-from autoresearch_app.run import Allowance, Branch, Level, Measurement, RunState, Tally
+from autoresearch_app.run.records import Allowance, BenchmarkValue, Measurement, Tally
+from autoresearch_app.run.state import Branch, RunState
 from tests.bench import claims
 from tests.bench.replay import TURNS
 
@@ -53,7 +54,7 @@ def test_less_than_half_of_the_claim_contradicts_it(claim, score, doubt, says):
 
 @pytest.mark.parametrize(("kept", "afresh", "contradicted"), [(6, 5, False), (7, 5, False), (9, 4, True)])
 def test_a_judge_whose_runs_agree_is_still_a_point_in_doubt(kept, afresh, contradicted):
-    level = Level(name="quality", unit="points", direction="higher", value=5, best=kept)
+    level = BenchmarkValue(name="quality", unit="points", direction="higher", value=5, best=kept)
     judged = state(5 / kept, 5 / afresh, doubt=1e-9)
     assert check_claim(judged, Allowance()).contradicted
     judged = judged.but(tally=judged.tally.but(levels=(level,)))

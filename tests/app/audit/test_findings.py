@@ -1,7 +1,8 @@
 from autoresearch_action.job import History
 from autoresearch_action.verdict import Delta
 from autoresearch_app.audit.findings import Period, findings
-from autoresearch_app.run import Branch, Policy, Result, RunState, Tally
+from autoresearch_app.run.records import Result, Tally
+from autoresearch_app.run.state import Branch, Policy, RunState
 
 LOST = ("DISCARD", "inconclusive", None)
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from autoresearch_app.entry import Entry
+from autoresearch_app.run.entries import Entry
 from tests.app.scripted import CONFIG, Story
 
 AUDITED = f"{CONFIG}audit_every: 2\n"
@@ -59,7 +59,7 @@ def test_a_measurement_that_ends_in_error_pauses_nothing_and_is_tried_at_the_nex
     run.experiment("slow", "DISCARD")
     for _ in range(3):
         run.finish("ERROR")
-    assert (run.state.phase, run.state.flight) == ("running", None)
+    assert (run.state.phase, run.state.active_job) == ("running", None)
     assert "was not checked" in run.state.audit.findings[0]
 
     run.experiment("slower", "DISCARD")
@@ -83,4 +83,4 @@ def test_an_audit_reads_back_to_the_last_one_only(run, monkeypatch):
 def test_zero_turns_it_off(tmp_path):
     run = Story(tmp_path, f"{CONFIG}audit_every: 0\n").begin()
     run.experiment("fast", "KEEP", **gain(0.5))
-    assert (run.state.audit, run.state.flight) == (None, None)
+    assert (run.state.audit, run.state.active_job) == (None, None)

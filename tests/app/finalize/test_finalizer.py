@@ -2,7 +2,7 @@
 
 import pytest
 
-from autoresearch_app.local.workshop import LocalWorkshop
+from autoresearch_app.local.git_writer import LocalGitWriter
 from tests.app.test_kills import Fragile, Killed
 
 
@@ -103,10 +103,10 @@ def test_a_branch_that_someone_changed_is_left_alone(two):
 
 
 def test_parts_that_do_not_add_up_get_no_branches(two, monkeypatch):
-    make = LocalWorkshop.make_commit
+    make = LocalGitWriter.make_commit
     lossy = {"tree": two.repo.git("rev-parse", "main^{tree}")}
     with monkeypatch.context() as patch:
-        patch.setattr(LocalWorkshop, "make_commit", lambda self, **fields: make(self, **fields | lossy))
+        patch.setattr(LocalGitWriter, "make_commit", lambda self, **fields: make(self, **fields | lossy))
         assert (
             two.finalize().problem == "Together the parts do not equal the run's tree: they differ in a, b."
         )
@@ -160,7 +160,7 @@ def test_a_kill_at_every_write_loses_and_doubles_nothing(two, monkeypatch, after
         return dying
 
     for name in ("make_tree", "make_commit", "place_branch", "propose"):
-        monkeypatch.setattr(LocalWorkshop, name, fragile(getattr(LocalWorkshop, name)))
+        monkeypatch.setattr(LocalGitWriter, name, fragile(getattr(LocalGitWriter, name)))
     finalization = two.finalize("KEEP", "KEEP")
     assert (len(killed), finalization.stands, len(two.branches()), len(two.forge.jobs)) == (8, True, 2, 5)
     assert [two.log(part) for part in finalization.parts] == [["perf: first"], ["perf: second"]]

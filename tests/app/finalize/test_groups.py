@@ -35,4 +35,4 @@ def test_the_smallest_groups_are_united_when_there_are_too_many():
 
 
 def test_paths_that_two_parts_change_are_contested():
-    assert groups.contested(map(frozenset, [{"a", "b"}, {"c"}, {"b", "c/d"}])) == ["b", "c"]
+    assert groups.changed_twice(map(frozenset, [{"a", "b"}, {"c"}, {"b", "c/d"}])) == ["b", "c"]

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from autoresearch_action.verdict import Delta, Verdict
 from autoresearch_app.finalize import messages
-from autoresearch_app.finalize.kept import Kept
+from autoresearch_app.finalize.groups import Kept
 
 ACTED_ON = re.compile(
     r"@\w|#\d|gh-\d|/(issues|pull)/\d|\[(skip ci|ci skip|no ci|skip actions|actions skip)\]"

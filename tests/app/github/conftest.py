@@ -11,7 +11,8 @@ from autoresearch_app.github.api import new_client
 from autoresearch_app.github.installations import GitHubApp
 from autoresearch_app.ledger import Ledger
 from autoresearch_app.server import webhook
-from autoresearch_app.server.workers import Workers
+from autoresearch_app.server.workers import LONGEST_BACKOFF_SECONDS
+from tests.scheduling import stepped_scheduler
 
 BRANCH = "autoresearch/fast"
 RUN_CHECK = "autoresearch / run"
@@ -33,26 +34,38 @@ class Clock:
 
 
 class App:
-    def __init__(self, github, ledger, client):
-        self.github, self.ledger = github, ledger
+    def __init__(self, github, database_url, client):
+        self.github, self.ahead = github, 0
+        self.ledger = Ledger.open(database_url, lambda: time.time() + self.ahead)
         self.installations = GitHubApp(client, github.app.id, github.app.private_key)
-        self.workers = Workers(ledger, self.installations)
+        self.restart()
         web = FastAPI()
-        web.include_router(webhook.router(github.app.webhook_secret, ledger, self.workers.wake))
+        web.include_router(webhook.router(github.app.webhook_secret, self.ledger, lambda: None))
         self.web = TestClient(web)
         github.webhooks.connect("/webhook", self.web)
+
+    def close(self):
+        self.ledger.close()
+
+    def restart(self, **options):
+        self.scheduler = stepped_scheduler(self.ledger, self.installations, **options)
+
+    def let_time_pass(self):
+        """Until every poll, search and retry is due. Only the ledger's clock moves."""
+        self.ahead += LONGEST_BACKOFF_SECONDS + 1
+        self.scheduler.do_periodic_work()
 
     def catch_up(self, **how):
         """Deliver the webhooks and do what is due, until nothing more happens."""
         for _ in range(20):
             deliveries = self.github.webhooks.deliver(**how)
             assert all(delivery.status == 202 for delivery in deliveries)
-            if not self.workers.work() and not deliveries:
+            if not self.scheduler.start_next_run() and not deliveries:
                 return
         raise AssertionError("The App does not come to rest.")
 
     def sweep(self):
-        self.workers.sweep()
+        self.let_time_pass()
         self.catch_up()
 
 
@@ -109,8 +122,11 @@ def repo(github):
 
 @pytest.fixture
 def app(github, tmp_path, caplog):
-    with closing(Ledger.open(f"sqlite:///{tmp_path}/ledger.db")) as ledger, new_client(github.url) as client:
-        yield App(github, ledger, client)
+    with (
+        new_client(github.url) as client,
+        closing(App(github, f"sqlite:///{tmp_path}/ledger.db", client)) as app,
+    ):
+        yield app
     assert not [record.exc_info for record in caplog.get_records("call") if record.exc_info]
 
 

@@ -4,8 +4,8 @@ import json
 
 from autoresearch_action.recording.checks import FOR_BENCHMARKS
 from autoresearch_action.verdict import Annotation, Delta, Series, Status, Verdict
-from autoresearch_app.forge import ExperimentCheck
 from autoresearch_app.github import checks
+from autoresearch_app.run.step import ExperimentCheck
 from tests.app.scripted import checks_for
 
 

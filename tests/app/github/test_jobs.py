@@ -9,6 +9,7 @@ import pytest
 from autoresearch_action.verdict import Delta
 from autoresearch_app.github import jobs
 from autoresearch_app.github.checks import read_verdict
+from autoresearch_app.github.forge import GitHubForge
 
 
 def win(run, **fields):
@@ -57,7 +58,10 @@ def poll(story):
     run, ledger = story.job, story.app.ledger
     ledger.mark_open_runs_due()
     [lease] = ledger.take_due(1)
-    ticket, forge = ledger.state(lease.run_id).flight.ticket, story.app.installations.forge(lease.run)
+    ticket, forge = (
+        ledger.state(lease.run_id).active_job.ticket,
+        GitHubForge(story.app.installations.repository_of(lease.run), lease.run),
+    )
     return lambda: forge.poll(run.job, ticket)
 
 

@@ -6,7 +6,6 @@ import pytest
 
 from autoresearch_app.github.checks import read_verdict
 from autoresearch_app.llm import configured_model
-from autoresearch_app.server.workers import Workers
 from tests.app.github.conftest import BRANCH, Story
 from tests.judged import KEEP_CALLS, Reader, reply, unscored
 from tests.model_server import KEY, Failure, Hangup, Slow
@@ -35,7 +34,7 @@ def pass_time(judged, monkeypatch):
 
 
 def restart(app):
-    app.workers = Workers(app.ledger, app.installations, model=configured_model())
+    app.restart(model=configured_model())
 
 
 def deliver(story, base, candidate):
@@ -46,7 +45,7 @@ def hear(app):
     """Each call to the model takes a pass, and a KEEP takes more than `catch_up` allows."""
     app.github.webhooks.deliver()
     for _ in range(KEEP_CALLS):
-        app.workers.work()
+        app.scheduler.start_next_run()
     app.catch_up()
 
 

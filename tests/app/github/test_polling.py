@@ -5,8 +5,7 @@ import os
 import httpx
 import pytest
 
-from autoresearch_app.github.etags import Answers
-from autoresearch_app.github.quota import seconds_ahead
+from autoresearch_app.github.api import ResponseCache, seconds_ahead
 
 
 def test_looking_again_at_a_quiet_run_costs_no_rate_limit(story, github):
@@ -34,7 +33,7 @@ def test_a_comment_after_a_full_page_is_seen_though_the_page_is_unchanged(story,
 
 
 def test_the_answers_remembered_are_bounded():
-    answers = Answers(100_000)
+    answers = ResponseCache(100_000)
     for key in range(100):
         answers.keep(key, httpx.Response(200, headers={"ETag": "e"}, content=os.urandom(4000)))
         assert answers.get(0)
@@ -50,14 +49,14 @@ def test_polling_rests_while_the_hours_requests_are_going_too_fast(used, left, r
 
 
 def test_polling_leaves_the_rest_of_the_rate_limit_to_experiments(story, github):
-    ledger, workers = story.app.ledger, story.app.workers
-    workers.list_installations()
-    ledger.rota.poll(1e-9, 1e-9)
-    assert workers.work()
+    app = story.app
+    app.let_time_pass()
+    assert app.scheduler.start_next_run()
 
     github.limits.requests_an_hour = 100
     story.push()
-    ledger.rota.poll(1e-9, 1e-9)
-    assert (workers.work(), ledger.rota.take_sweep(0)) == (False, None)
+    github.requests.clear()
+    app.sweep()
+    assert [call.path for call in github.requests] == ["/app/installations"]
     story.finish("DISCARD")
     assert story.settled

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from autoresearch_app import cli
-from autoresearch_app.remote import polling
+from autoresearch_app.client import remote_run
 from tests.app.github.conftest import BRANCH
 
 
@@ -48,6 +48,6 @@ def test_a_report_costs_a_job_only_when_told_to(reviewer, story, app, repo, monk
             if repo.pending_runs:
                 story.finish("KEEP", score=0.6)
 
-    monkeypatch.setattr(polling, "polls", polls)
+    monkeypatch.setattr(remote_run, "polls", polls)
     report = json.loads(reviewer("report", "--fresh", "--json"))
     assert (report["score"], report["fresh"]["score"]) == (0.5, 0.6)

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from autoresearch_action import __version__
-from autoresearch_app.comments import Command
+from autoresearch_app.forge.comments import Command
 from autoresearch_app.github.comments import DASHBOARD
 from autoresearch_app.rules.commands import HELP
 from tests.app.github.conftest import BRANCH, CONFIG

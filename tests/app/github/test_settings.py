@@ -4,8 +4,8 @@ import socket
 
 import pytest
 
-from autoresearch_app.errors import UserError
-from autoresearch_app.server import serve
+from autoresearch_app.run.errors import UserError
+from autoresearch_app.server.serve import serve
 from autoresearch_app.server.settings import load_settings
 
 

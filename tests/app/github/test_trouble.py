@@ -52,7 +52,7 @@ def test_a_webhook_only_marks_the_run_as_due(story, repo, github):
     github.requests.clear()
     github.webhooks.deliver()
     assert github.requests == []
-    assert story.app.workers.work()
+    assert story.app.scheduler.start_next_run()
 
 
 def test_a_webhook_without_the_right_signature_gets_401(app, repo, github):
@@ -64,7 +64,7 @@ def test_a_webhook_without_the_right_signature_gets_401(app, repo, github):
         headers = {"X-GitHub-Event": "pull_request", "X-Hub-Signature-256": signature}
         headers = {name: value for name, value in headers.items() if value is not None}
         assert app.web.post("/webhook", content=delivery.body, headers=headers).status_code == 401
-    assert not app.workers.work()
+    assert not app.scheduler.start_next_run()
 
 
 def test_other_events_are_accepted_and_odd_bodies_refused(app, github):

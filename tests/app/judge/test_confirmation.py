@@ -8,7 +8,7 @@ import pytest
 from autoresearch_action.verdict import Outputs
 from autoresearch_app.judge import procedure
 from autoresearch_app.judge.decision import Confirmation
-from autoresearch_app.run.judging import Opinion
+from autoresearch_app.run.records import Opinion
 from tests.bench.judge import BOUND, NOISES, figures
 from tests.judged import BRIEF
 

@@ -7,11 +7,11 @@ import time_machine
 from autoresearch_action.runner import markdown
 from autoresearch_action.verdict import Criterion
 from autoresearch_app.cli import terminal
-from autoresearch_app.forge import ExperimentCheck
 from autoresearch_app.github import checks
 from autoresearch_app.judge.session import next_scoring
 from autoresearch_app.llm import ModelFailed
-from autoresearch_app.run.judging import JudgeSession
+from autoresearch_app.run.records import JudgeSession
+from autoresearch_app.run.step import ExperimentCheck
 from tests.action.jobs import outcome
 from tests.judged import BRIEF, KEEP_CALLS, Reader, reply, shown, unscored
 

@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from autoresearch_app.ledger import Ledger
-from autoresearch_app.run import Run
+from autoresearch_app.run.state import Run
 
 RUN = Run(repository="1", number=7, tag="t", base_branch="main", account="acme")
 

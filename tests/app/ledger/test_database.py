@@ -7,10 +7,10 @@ from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 from sqlalchemy import NullPool, create_engine, inspect
 
-from autoresearch_app.errors import UserError
 from autoresearch_app.ledger import Ledger, database, urls
 from autoresearch_app.ledger.database import connect
 from autoresearch_app.ledger.tables import metadata
+from autoresearch_app.run.errors import UserError
 from tests.app.ledger.conftest import RUN
 from tests.serving import wait_for
 

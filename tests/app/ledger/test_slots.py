@@ -5,14 +5,14 @@ from tests.app.ledger.conftest import RUN, served
 
 def leased(ledger, count, account="acme"):
     runs = (RUN.but(repository=account, number=number, account=account) for number in range(count))
-    return [ledger.seize(ledger.register(run)) for run in runs]
+    return [ledger.take_over(ledger.register(run)) for run in runs]
 
 
 def test_the_cap_holds_across_replicas(ledger, replica):
     sides, leases = [ledger.slots(3), replica.slots(3)] * 10, leased(ledger, 20)
     with ThreadPoolExecutor(10) as pool:
         assert sum(pool.map(lambda slots, lease: slots.take(lease, "job"), sides, leases)) == 3
-    assert (ledger.census().jobs_in_flight, ledger.census().jobs_waiting) == (3, 17)
+    assert (ledger.counts().jobs_in_flight, ledger.counts().jobs_waiting) == (3, 17)
     assert ledger.slots(3).take(leased(ledger, 1, "other")[0], "job")
 
 

@@ -3,17 +3,16 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from autoresearch_action.verdict import Verdict
-from autoresearch_app.entry import Event
-from autoresearch_app.forge import ExperimentCheck
 from autoresearch_app.ledger import LeaseLost
 from autoresearch_app.ledger.journal import LEASE_SECONDS
-from autoresearch_app.place import Call, Place
 from autoresearch_app.rules import branch
-from autoresearch_app.run import Commit, Policy
-from autoresearch_app.step import Judgement
+from autoresearch_app.run.entries import Event
+from autoresearch_app.run.records import Commit
+from autoresearch_app.run.state import Notification, Policy, RepositoryAddress
+from autoresearch_app.run.step import ExperimentCheck, KnownVerdict
 from tests.app.ledger.conftest import RUN, served
 
-HERE = Place(repository="1", account="acme", address={})
+HERE = RepositoryAddress(repository="1", account="acme", address={})
 
 
 def test_registering_again_updates_the_address(ledger):
@@ -75,7 +74,7 @@ def test_any_text_of_the_agents_comes_back_as_it_was(ledger):
     )
     [lease] = ledger.take_due(1)
     journal = ledger.journal(lease)
-    journal.store(step.intend(check).remember(Judgement("b", "t", verdict)))
+    journal.store(step.add_intent(check).remember(KnownVerdict("b", "t", verdict)))
 
     assert ledger.state(lease.run_id) == step.state
     assert tuple(entry.event for entry in journal.entries()) == step.events
@@ -96,17 +95,17 @@ def test_only_news_of_a_repository_makes_its_runs_due(ledger):
     assert ledger.discover(HERE, [RUN, RUN.but(number=8)])
     assert [run.number for run in served(ledger)] == [8]
 
-    ledger.hear(Call(place=HERE.but(account="new owner"), tag="t"))
+    ledger.mark_notified(Notification(repository_address=HERE.but(account="new owner"), tag="t"))
     assert {(run.number, run.account) for run in served(ledger)} == {(7, "new owner"), (8, "new owner")}
 
 
 def test_a_shelved_run_is_left_alone_until_its_repository_is_found(ledger, now):
     ledger.release(ledger.take_due(1)[0], shelve=True)
     now[0] += 3600
-    ledger.rota.poll(5, 60)
-    assert (served(ledger), ledger.census().shelved_runs, ledger.census().open_runs) == ([], 1, 0)
+    ledger.schedule.poll(5, 60)
+    assert (served(ledger), ledger.counts().shelved_runs, ledger.counts().open_runs) == ([], 1, 0)
 
     ledger.discover(HERE)
     now[0] += 9
-    assert (ledger.census().due_runs, ledger.census().longest_wait) == (1, 9)
-    assert (served(ledger), ledger.census().shelved_runs) == ([RUN], 0)
+    assert (ledger.counts().due_runs, ledger.counts().longest_wait) == (1, 9)
+    assert (served(ledger), ledger.counts().shelved_runs) == ([RUN], 0)

@@ -1,7 +1,7 @@
 import pytest
 
-from autoresearch_app.errors import UserError
 from autoresearch_app.llm import ModelFailed, configured_model
+from autoresearch_app.run.errors import UserError
 from tests.model_server import KEY, NAME, Failure, Hangup, Raw, Slow
 
 

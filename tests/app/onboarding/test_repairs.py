@@ -1,6 +1,6 @@
 import pytest
 
-from autoresearch_app.checkout import Checkout
+from autoresearch_app.local.checkout import Checkout
 from autoresearch_app.onboarding import trimming
 from autoresearch_app.onboarding.packages import missing_packages
 from autoresearch_app.onboarding.project import Project

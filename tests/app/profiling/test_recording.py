@@ -33,7 +33,7 @@ TESTS = """
 @pytest.fixture
 def profile(tmp_path, capsys, monkeypatch):
     monkeypatch.setattr(sampler, "SECONDS", 1.0)
-    monkeypatch.setattr("autoresearch_app.local.folder.is_sandbox_waived", lambda _: True)
+    monkeypatch.setattr("autoresearch_app.local.state_folder.is_sandbox_waived", lambda _: True)
 
     def run(config, *arguments, edits=()):
         files = {"work.py": WORK.format(name="committed"), "test_work.py": TESTS}

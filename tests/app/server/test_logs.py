@@ -8,7 +8,7 @@ def test_a_line_is_json_with_its_context_and_without_secrets(github, monkeypatch
     monkeypatch.setenv("OPENAI_API_KEY", "sk-of-the-operator")
     caplog.handler.setFormatter(logs.formatter(['pass"word']))
     secrets = ['pass"word', "sk-of-the-operator", github.app.jwt(), github.user("agent").token]
-    with logs.contained(run="acme/widgets#1"):
+    with logs.logging_errors(run="acme/widgets#1"):
         logging.getLogger("library").warning("Two\nlines, %s", github.app.private_key)
         raise ValueError(" ".join(secrets))
 

@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 import pytest
 
 from autoresearch_app.ledger import Ledger
-from autoresearch_app.server import crew, scheduler
+from autoresearch_app.server import scheduler
 from tests.app.ledger.conftest import RUN
 from tests.serving import wait_for
 
@@ -20,7 +20,7 @@ class HeldWorkers:
         self.news, self.go = threading.Event(), threading.Event()
         self.wake = self.news.set
 
-    def attend(self, lease):
+    def process_run(self, lease):
         self.threads.append(threading.current_thread())
         self.begun.append(lease.run.account)
         if lease.run.account.startswith("slow"):
@@ -53,17 +53,18 @@ def running(workers, **runs):
     for account, count in runs.items():
         for number in range(count):
             workers.ledger.register(RUN.but(repository=account, account=account, number=number))
-    with scheduler.Scheduler(workers.ledger, workers, poll_seconds=1e6, sweep_seconds=1e6).running():
+    threads = scheduler.WorkerThreads(workers.wake)
+    with scheduler.Scheduler(workers.ledger, workers, threads, poll_seconds=1e6, sweep_seconds=1e6).running():
         yield
 
 
 def test_installations_that_hang_hold_a_few_threads_each_and_stall_nobody(workers, monkeypatch):
-    monkeypatch.setattr(crew, "SLOW_SECONDS", 0.05)
+    monkeypatch.setattr(scheduler, "SLOW_SECONDS", 0.05)
     with running(workers, slow1=9, slow2=9, slow3=9):
-        wait_for(lambda: len(workers.begun) == 3 * crew.THREADS_PER_ACCOUNT > crew.THREADS, 10)
+        wait_for(lambda: len(workers.begun) == 3 * scheduler.THREADS_PER_ACCOUNT > scheduler.THREADS, 10)
         workers.ledger.register(RUN)
         wait_for(lambda: "acme" in workers.begun, 10)
-        assert len(workers.begun) == 3 * crew.THREADS_PER_ACCOUNT + 1
+        assert len(workers.begun) == 3 * scheduler.THREADS_PER_ACCOUNT + 1
 
 
 def test_nobody_waits_behind_another_installations_backlog(workers):
@@ -73,7 +74,7 @@ def test_nobody_waits_behind_another_installations_backlog(workers):
 
 
 def test_runs_are_attended_when_a_distant_database_makes_the_chores_slow(workers, monkeypatch):
-    monkeypatch.setattr(workers.ledger.rota, "claim", lambda *_: time.sleep(scheduler.IDLE_SECONDS))
+    monkeypatch.setattr(workers.ledger.schedule, "claim", lambda *_: time.sleep(scheduler.IDLE_SECONDS))
     with running(workers, far=2):
         wait_for(lambda: workers.begun == ["far", "far"], 5)
 

@@ -2,7 +2,6 @@
 
 import pytest
 
-from autoresearch_app.server.workers import Workers
 from tests.app.github.conftest import BRANCH, Story
 from tests.standin.wire import Refusal
 
@@ -32,9 +31,9 @@ def test_a_run_that_ends_gives_up_its_slot_and_is_not_looked_at_again(story, rep
     notice()
     story.pull.close() if how == "close" else repo.force_push(BRANCH, None)
     notice()
-    assert (repo.check(commit).conclusion, story.app.ledger.census().jobs_in_flight) == ("cancelled", 0)
-    story.app.workers.sweep()
-    assert not story.app.workers.work()
+    assert (repo.check(commit).conclusion, story.app.ledger.counts().jobs_in_flight) == ("cancelled", 0)
+    story.app.let_time_pass()
+    assert not story.app.scheduler.start_next_run()
 
 
 @pytest.mark.parametrize("name", ["acme/gadgets", "other/widgets"], ids=["renamed", "transferred"])
@@ -55,7 +54,7 @@ def test_a_repository_that_takes_over_the_name_is_left_alone(story, repo, github
     second_run(heir, "feature").close()
     story.app.ledger.mark_open_runs_due()
     story.app.catch_up()
-    assert (heir.checks, story.app.ledger.census().shelved_runs) == ([], 1)
+    assert (heir.checks, story.app.ledger.counts().shelved_runs) == ([], 1)
     assert story.push() == story.job.job.candidate
 
 
@@ -94,8 +93,8 @@ def test_a_run_out_of_reach_waits_without_requests_and_loses_nothing(story, repo
     story.finish("DISCARD")
     for _ in range(2):
         story.app.sweep()
-    census = story.app.ledger.census()
-    assert (census.shelved_runs, census.jobs_in_flight) == (1, 0)
+    counts = story.app.ledger.counts()
+    assert (counts.shelved_runs, counts.jobs_in_flight) == (1, 0)
     github.requests.clear()
     story.app.sweep()
     assert not [call for call in github.requests if call.path.startswith("/repos") or call.is_write]
@@ -117,17 +116,17 @@ def test_a_run_that_was_closed_while_out_of_reach_ends_on_its_return(story, repo
 
 
 def test_news_of_an_installation_brings_its_sweep_forward(story, repo, github):
-    rota = story.app.ledger.rota
-    story.app.workers.list_installations()
-    assert (bool(rota.take_sweep(60)), rota.take_sweep(60)) == (True, None)
+    schedule = story.app.ledger.schedule
+    schedule.set_accounts([str(repo.installation.id)])
+    assert (bool(schedule.take_search(60)), schedule.take_search(60)) == (True, None)
     github.webhooks.add("installation", {"action": "unsuspend", "installation": {"id": repo.installation.id}})
     story.app.catch_up()
-    assert rota.take_sweep(60)
+    assert schedule.take_search(60)
 
 
 def test_a_job_waits_for_its_installations_slot_and_for_no_others(story, repo, github):
     app = story.app
-    app.workers = Workers(app.ledger, app.installations, job_limit=1)
+    app.restart(job_limit=1)
     commit = story.push()
     pull = second_run(repo)
     app.sweep()
@@ -145,8 +144,8 @@ def test_a_run_that_keeps_failing_gives_up_its_slot(story, github):
     for _ in range(9):
         github.faults.fail("GET .*/pulls/1$", 500)
         story.app.ledger.mark_open_runs_due()
-        story.app.workers.work()
-        held.append(story.app.ledger.census().jobs_in_flight)
+        story.app.scheduler.start_next_run()
+        held.append(story.app.ledger.counts().jobs_in_flight)
     assert held == [1] * 8 + [0]
     story.finish("DISCARD")
     assert story.settled

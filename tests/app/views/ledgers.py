@@ -5,21 +5,10 @@ from datetime import UTC, datetime, timedelta
 
 from autoresearch_action.recording.checks import FOR_BENCHMARKS
 from autoresearch_action.verdict import Delta, Series, Status, Verdict
-from autoresearch_app.entry import Entry, Event
-from autoresearch_app.rules.caveats import with_verdict
-from autoresearch_app.rules.totals import compound, count, new_segment, with_levels
-from autoresearch_app.run import (
-    Audit,
-    Branch,
-    Cause,
-    Commit,
-    Finalization,
-    Measurement,
-    Part,
-    Phase,
-    Policy,
-    RunState,
-)
+from autoresearch_app.rules.totals import add_caveats, compound, count, new_segment, with_levels
+from autoresearch_app.run.entries import Entry, Event
+from autoresearch_app.run.records import Audit, Commit, Finalization, Measurement, Part
+from autoresearch_app.run.state import Branch, Cause, Phase, Policy, RunState
 from tests.app.scripted import REASONS, checks_for
 
 HOSTILE = (
@@ -102,7 +91,7 @@ class Made:
         self.set(tally=count(state.tally, commit, verdict))
         if status == "KEEP":
             self.value *= score
-            self.set(caveats=with_verdict(state.caveats, verdict))
+            self.set(caveats=add_caveats(state.caveats, verdict))
             self.set(baseline=commit.sha, history=compound(state.history, verdict, state.baseline))
         self.record(Event(kind="verdict", commit=commit, verdict=verdict))
         return self

@@ -2,11 +2,13 @@
 
 import pytest
 
-from autoresearch_app.finalize import proposal
-from autoresearch_app.local.workshop import LocalWorkshop
-from autoresearch_app.step import Step
-from autoresearch_app.views import caveats, export, report, standing
-from autoresearch_app.views.dashboard import dashboard
+from autoresearch_app.finalize import messages
+from autoresearch_app.local.git_writer import LocalGitWriter
+from autoresearch_app.run.step import Step
+from autoresearch_app.views import caveats, export
+from autoresearch_app.views.dashboard import dashboard, report
+from autoresearch_app.views.parts import parts_text
+from autoresearch_app.views.status import report_facts, report_text
 from tests.app.finalize.test_finalizer import Finalizing
 from tests.app.scripted import checks_for
 from tests.app.views.ledgers import Made, hostile, measurement, sha
@@ -34,9 +36,7 @@ def test_repeats_are_one_line_that_names_the_experiments():
     ]
 
 
-@pytest.mark.parametrize(
-    "view", [dashboard, report.markdown, standing.report_text, standing.report_facts, None]
-)
+@pytest.mark.parametrize("view", [dashboard, report, report_text, report_facts, None])
 def test_every_view_has_them(view):
     made = Made().add("Edit", score=0.9, checks=WAIVED, warnings=["It is noisy."]).rebaseline(1.0)
     text = str(view("t", made.state)) if view else export.html("t", made.state, [])
@@ -58,19 +58,19 @@ def test_their_size_is_bounded_and_no_check_is_crowded_out():
 
 def test_a_pull_request_fits_and_mentions_nobody():
     part = hostile(3).state.finalization.parts[0]
-    body = proposal.body(part, measurement(sha(1)), run=7, number=1, of=1)
+    body = messages.pull_request_body(part, measurement(sha(1)), run=7, number=1, of=1)
     assert ("@team" in body, "#1" in body, body.count("- Waived")) == (False, False, 15)
     assert len(body.encode()) < 65_536
 
 
 def test_each_part_has_its_own_and_those_of_its_measurement(tmp_path, monkeypatch):
     bodies = []
-    monkeypatch.setattr(LocalWorkshop, "propose", lambda *_, body, **others: bodies.append(body))
+    monkeypatch.setattr(LocalGitWriter, "propose", lambda *_, body, **others: bodies.append(body))
     run = Finalizing(tmp_path).begin()
     run.keep({"a": "1"}, checks=WAIVED)
     run.keep({"b": "1"}, warnings=["It is noisy."])
     before = run.state.caveats
-    run.ledger.journal(run.ledger.seize(run.id)).store(Step(run.state.but(caveats=None)))
+    run.ledger.journal(run.ledger.take_over(run.id)).store(Step(run.state.but(caveats=None)))
     assert lines(run.state)[0].startswith("Kept by an earlier release")
     run.say("/autoresearch finalize")
     assert run.state.caveats == before
@@ -80,4 +80,4 @@ def test_each_part_has_its_own_and_those_of_its_measurement(tmp_path, monkeypatc
         "- Waived: `tests` (experiment 1; measured alone). `There is no test.`\n",
         "- Warning (experiment 2). `It is noisy.`\n",
     ]
-    assert "  Warning (experiment 2). It is noisy." in report.parts_text(run.state.finalization)
+    assert "  Warning (experiment 2). It is noisy." in parts_text(run.state.finalization)

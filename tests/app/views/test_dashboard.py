@@ -4,7 +4,8 @@ from markdown_it import MarkdownIt
 
 from autoresearch_action.job import Job
 from autoresearch_action.verdict import Verdict
-from autoresearch_app.run import Audit, Flight
+from autoresearch_app.run.records import Audit
+from autoresearch_app.run.state import ActiveJob
 from autoresearch_app.views.dashboard import dashboard
 from tests.app.views.ledgers import Made, delta, hostile, measurement, sha, usual
 
@@ -36,10 +37,10 @@ def test_a_fresh_measurement_says_when_it_is_of_an_older_baseline():
 def test_an_awaited_decision_is_shown_but_a_job_in_flight_changes_nothing():
     made = usual()
     idle = dashboard("t", made.state)
-    flight = Flight(job=Job(anchor=sha(0), baseline=sha(4), candidate=sha(5), experiment=5), commit=None)
-    assert dashboard("t", made.set(flight=flight).state) == idle
+    active = ActiveJob(job=Job(anchor=sha(0), baseline=sha(4), candidate=sha(5), experiment=5), commit=None)
+    assert dashboard("t", made.set(active_job=active).state) == idle
     verdict = Verdict(status="DISCARD", reason="inconclusive", message="", awaiting_decision=True)
-    text = dashboard("t", made.set(flight=flight.but(verdict=verdict)).state)
+    text = dashboard("t", made.set(active_job=active.but(verdict=verdict)).state)
     assert re.search("Experiment 5 .* awaits a decision.* recommends DISCARD", text)
 
 

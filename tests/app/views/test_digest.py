@@ -5,19 +5,22 @@ import pytest
 
 from autoresearch_action.job import Job
 from autoresearch_action.verdict import Verdict
-from autoresearch_app.desk import Desk
-from autoresearch_app.run import Audit, Flight
-from autoresearch_app.views.digest import digest
+from autoresearch_app.run.records import Audit
+from autoresearch_app.run.state import ActiveJob
+from autoresearch_app.views.digest import CheckoutStatus, digest
 from tests.app.views.ledgers import HOSTILE, hostile, sha, usual
 
 
 def facts(made):
-    return json.loads(digest("t", made.state, made.entries, Desk(), as_json=True))
+    return json.loads(digest("t", made.state, made.entries, CheckoutStatus(), as_json=True))
 
 
 def test_a_run_reads_as_a_whole():
     made = usual().set(audit=Audit(after=4, findings=("Half were kept.",), directions=("Use C.",)))
-    assert digest("t", made.state, made.entries, Desk(uncommitted=("a.py",)), as_json=False) + "\n" == WHOLE
+    assert (
+        digest("t", made.state, made.entries, CheckoutStatus(uncommitted=("a.py",)), as_json=False) + "\n"
+        == WHOLE
+    )
 
 
 def test_an_idea_is_open_until_an_experiment_names_it():
@@ -45,12 +48,12 @@ def test_wins_of_an_earlier_segment_are_not_ranked_with_the_new():
 
 def test_what_the_referee_waits_for_is_pending():
     made = usual()
-    flight = Flight(job=Job(anchor=sha(0), baseline=sha(4), candidate=sha(5), experiment=5), commit=None)
+    active = ActiveJob(job=Job(anchor=sha(0), baseline=sha(4), candidate=sha(5), experiment=5), commit=None)
     verdict = Verdict(status="KEEP", reason="improved", message="", awaiting_decision=True)
     for changes, words in [
-        ({"flight": flight}, "Experiment 5 .* is being judged"),
-        ({"flight": flight.but(errand="fresh")}, "measurement against the anchor"),
-        ({"flight": flight.but(verdict=verdict)}, "recommends KEEP. Run `autoresearch keep`"),
+        ({"active_job": active}, "Experiment 5 .* is being judged"),
+        ({"active_job": active.but(side_job="fresh")}, "measurement against the anchor"),
+        ({"active_job": active.but(verdict=verdict)}, "recommends KEEP. Run `autoresearch keep`"),
         ({"stop_requested_by": "owner"}, "A stop was requested"),
     ]:
         assert re.search(words, facts(made.set(**changes))["pending"][0])
@@ -61,8 +64,11 @@ def test_what_the_referee_waits_for_is_pending():
     "text", [HOSTILE, "😀" * 999, "é" * 999, "x"], ids=["mixed", "emoji", "latin", "short"]
 )
 def test_it_stays_under_4_kb(text, as_json):
-    made, desk = hostile(60, text), Desk(behind=True, unsubmitted=(text,) * 99, uncommitted=(text,) * 99)
-    out = digest("t" * 64, made.state, made.entries, desk, as_json=as_json) + "\n"
+    made, checkout_status = (
+        hostile(60, text),
+        CheckoutStatus(behind=True, unsubmitted=(text,) * 99, uncommitted=(text,) * 99),
+    )
+    out = digest("t" * 64, made.state, made.entries, checkout_status, as_json=as_json) + "\n"
     assert 3_000 < len(out.encode()) < 4_000
     assert not re.search("[\x00\x1b\u202e]", out)
     for words in ("The run is paused", "uncommitted changes (99)", "60 FAIL tests_failed"):

@@ -7,7 +7,7 @@ from html.parser import HTMLParser
 import pytest
 
 from autoresearch_action.verdict import Assessment, Criterion, Mark, Scorecard, Verdict
-from autoresearch_app.entry import Event
+from autoresearch_app.run.entries import Event
 from autoresearch_app.views import export, page
 from autoresearch_app.views.experiments import experiments
 from tests.app.views.ledgers import HOSTILE, Made, delta, hostile, sha, usual

@@ -1,7 +1,9 @@
 import pytest
 
-from autoresearch_app.run import Finalization, Part
-from autoresearch_app.views import figures, report
+from autoresearch_app.run.records import Finalization, Part
+from autoresearch_app.views import figures
+from autoresearch_app.views.dashboard import report
+from autoresearch_app.views.parts import parts_markdown, parts_text
 from tests.app.views.ledgers import hostile, measurement, sha, usual
 
 PARTS = Finalization(
@@ -28,7 +30,7 @@ PARTS = Finalization(
 
 
 def test_the_report_holds_the_claim_against_the_fresh_measurement():
-    text = report.markdown("t", usual().set(fresh=measurement(sha(4), 0.45)).state)
+    text = report("t", usual().set(fresh=measurement(sha(4), 0.45)).state)
     assert "**Gain, compounded:** 60.00% better (interval 58.86% to 61.10% better)" in text
     assert "against the anchor:** 55.00% better (interval 54.00% to 56.00% better)" in text
     assert "4: 2 KEEP, 1 DISCARD, 1 FAIL, 0 CRASH" in text
@@ -37,7 +39,7 @@ def test_the_report_holds_the_claim_against_the_fresh_measurement():
 
 def test_a_fresh_measurement_that_failed_says_why():
     failed = measurement(sha(4), None, "ERROR", "runner_failed", "No disk.")
-    assert "no result, ERROR. `No disk.`" in report.markdown("t", usual().set(fresh=failed).state)
+    assert "no result, ERROR. `No disk.`" in report("t", usual().set(fresh=failed).state)
 
 
 @pytest.mark.parametrize(
@@ -53,7 +55,7 @@ def test_an_interval_says_which_way_each_end_lies(score, interval, words):
 
 
 def test_parts_in_the_terminal():
-    assert report.parts_text(PARTS).splitlines() == [
+    assert parts_text(PARTS).splitlines() == [
         "The kept commits make 2 branches.",
         "",
         "t/1-count",
@@ -71,13 +73,13 @@ def test_parts_in_the_terminal():
 
 
 def test_parts_in_a_comment():
-    text = report.parts_markdown(PARTS.but(problem="They conflict in @a.py"))
+    text = parts_markdown(PARTS.but(problem="They conflict in @a.py"))
     assert text.startswith("Finalizing met a problem.\n\n`They conflict in @a.py`")
     assert "- `t/1-count` ([pull request](https://example.com/pull/2)): `perf: use a Counter`" in text
     assert "  - It cannot stand alone: FAIL. `The tests failed.`" in text
 
 
 def test_parts_that_do_not_fit_a_comment_are_counted():
-    text = report.parts_markdown(hostile(0).state.finalization)
+    text = parts_markdown(hostile(0).state.finalization)
     assert len(text.encode()) < 21_000
     assert text.endswith(f"- and {200 - text.count('cannot stand alone')} more\n")

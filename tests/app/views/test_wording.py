@@ -2,15 +2,17 @@
 
 import pytest
 
-from autoresearch_app.desk import Desk
-from autoresearch_app.run import Audit, Cause, Phase
-from autoresearch_app.views import digest, export, standing
+from autoresearch_app.run.records import Audit
+from autoresearch_app.run.state import Cause, Phase
+from autoresearch_app.views import digest, export
+from autoresearch_app.views.digest import CheckoutStatus
+from autoresearch_app.views.status import report_text, status_text
 from tests.app.views.ledgers import measurement, usual
 
 VIEWS = {
-    "status": lambda made: standing.status_text("t", made.state),
-    "report": lambda made: standing.report_text("t", made.state),
-    "digest": lambda made: digest.digest("t", made.state, made.entries, Desk(), as_json=False),
+    "status": lambda made: status_text("t", made.state),
+    "report": lambda made: report_text("t", made.state),
+    "digest": lambda made: digest.digest("t", made.state, made.entries, CheckoutStatus(), as_json=False),
     "tsv": lambda made: export.tsv(made.entries),
 }
 

@@ -63,8 +63,8 @@ def _benchmark(project: Project, path: str) -> Target:
     setup = None
     starts = project.containing(r"\bBenchmark(Runner|Switcher)\b", *map(literal, sources))
     if starts and not re.search(TAKES_OPTIONS, project.text(*starts), re.MULTILINE):
-        cure = f"{starts[0]} ignores options. Pass `args` on, as in BenchmarkRunner.Run<T>(args: args)."
-        setup = f"{{ grep -Eq {shlex.join([TAKES_OPTIONS, *starts])} || ! echo {shlex.quote(cure)} >&2; }}"
+        remedy = f"{starts[0]} ignores options. Pass `args` on, as in BenchmarkRunner.Run<T>(args: args)."
+        setup = f"{{ grep -Eq {shlex.join([TAKES_OPTIONS, *starts])} || ! echo {shlex.quote(remedy)} >&2; }}"
     return reported(f"dotnet:{path}", run, "benchmarkdotnet", RESULTS, setup)
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from autoresearch_app.checkout import Checkout
+from autoresearch_app.local.checkout import Checkout
 from autoresearch_app.onboarding.ecosystems import discover
 from autoresearch_app.onboarding.project import Project
 from tests.repos import Repo

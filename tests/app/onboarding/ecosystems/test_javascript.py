@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from autoresearch_app.checkout import Checkout
+from autoresearch_app.local.checkout import Checkout
 from autoresearch_app.onboarding.project import Project
 from autoresearch_app.onboarding.selection import sensible
 from autoresearch_app.onboarding.tooling import Kind

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from autoresearch_app.errors import UserError
 from autoresearch_app.onboarding.project import Project
+from autoresearch_app.run.errors import UserError
 
 REQUIREMENTS = ("*requirements*.txt", "**/requirements/*.txt")
 _NAME = re.compile(r"([A-Za-z0-9][\w.-]*)\s*(?:$|[\[(<>=!~;@])")

@@ -1,0 +1,1 @@
+"""A run from the agent's checkout: starting it, submitting and giving commands, locally or on GitHub."""

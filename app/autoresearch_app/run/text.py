@@ -1,0 +1,26 @@
+"""Short plain texts that the rules and the views both make."""
+
+from collections.abc import Collection, Iterable, Sequence
+
+from autoresearch_action.runner.markdown import printable
+from autoresearch_action.source import git
+
+NAMED_PATHS = 5
+
+
+def one_line(text: str) -> str:
+    return " ".join(printable(text).split())
+
+
+def paths_of(changes: Iterable[git.Change]) -> frozenset[str]:
+    """As text that can be stored and shown, whatever bytes the names hold."""
+    return frozenset(git.printable(change.path) for change in changes)
+
+
+def first_few(items: Sequence[object], most: int) -> str:
+    rest = len(items) - most
+    return ", ".join(map(str, items[:most])) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def listed(paths: Collection[str]) -> str:
+    return first_few([path[:200] for path in sorted(paths)], NAMED_PATHS)

@@ -1,1 +1,0 @@
-"""The agent's side of an experiment: committing, handing in, replaying, and hearing every verdict."""

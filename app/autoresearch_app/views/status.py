@@ -1,0 +1,121 @@
+"""`status` and `report`, for the terminal and as JSON."""
+
+from collections.abc import Iterable, Iterator
+
+from autoresearch_action import __version__
+from autoresearch_action.runner.markdown import amount, percent, printable
+from autoresearch_app.run.names import run_branch
+from autoresearch_app.run.records import Result
+from autoresearch_app.run.state import RunState
+from autoresearch_app.run.text import one_line
+from autoresearch_app.views import caveats, figures
+
+LATEST = 5
+
+
+def status_facts(tag: str, state: RunState) -> dict[str, object]:
+    tally, active, awaiting = state.tally, state.experiment, state.awaiting
+    job = {"experiment": active.job.experiment, "commit": active.job.candidate} if active else None
+    return _facts(tag, state) | {
+        "branch": run_branch(tag),
+        "cause": state.cause.model_dump() if state.cause else None,
+        "stop_requested": state.stop_requested_by is not None,
+        "head": state.branch.head,
+        "recent": [result.model_dump() for result in tally.recent[-LATEST:]],
+        "best": tally.wins[0].model_dump() if tally.wins else None,
+        "in_flight": job,
+        "errand": state.active_job.side_job if state.active_job else None,
+        "awaiting_decision": awaiting is not None,
+        "recommendation": awaiting.result.status if awaiting else None,
+    }
+
+
+def status_text(tag: str, state: RunState) -> str:
+    tally = state.tally
+    lines = [
+        *_heading(tag, state),
+        f"Anchor       {state.anchor[:12]}",
+        f"Baseline     {state.baseline[:12]}, score {tally.score:.4f} (the KEEPs compounded)",
+        f"Experiments  {figures.counted(tally)}",
+        f"In flight    {figures.activity(state) or 'nothing'}",
+        *_results("Best", tally.wins[:1]),
+        *_results("Latest", tally.recent[-LATEST:]),
+    ]
+    return "\n".join(lines)
+
+
+def report_facts(tag: str, state: RunState) -> dict[str, object]:
+    tally, fresh = state.tally, state.fresh
+    return _facts(tag, state) | {
+        "interval": tally.interval,
+        "gain_pct": 100 * (1 - tally.score),
+        "fresh": fresh.model_dump() | {"stale": fresh.commit != state.baseline} if fresh else None,
+        "benchmarks": [it.model_dump() | {"pct_change": it.pct_change} for it in tally.levels],
+        "wins": [win.model_dump() for win in tally.wins],
+        "caveats": caveats.facts(caveats.of_run(state)),
+    }
+
+
+def report_text(tag: str, state: RunState) -> str:
+    objection = one_line(figures.fresh_objection(state))
+    lines = [
+        *_heading(tag, state),
+        f"Experiments  {figures.counted(state.tally)}",
+        f"Compounded   {figures.compounded(state)}",
+        f"Fresh        against {figures.origin_name(state)}: {figures.fresh(state)}",
+        *([f"             {objection}"] if objection else []),
+        *_benchmarks(state),
+        *_results("Biggest wins", state.tally.wins),
+        *_caveats(state),
+    ]
+    return "\n".join(lines)
+
+
+def _facts(tag: str, state: RunState) -> dict[str, object]:
+    return {
+        "schema": 1,
+        "tag": tag,
+        "state": state.phase,
+        "anchor": state.anchor,
+        "baseline": state.baseline,
+        "segment": state.segment,
+        "origin": state.origin,
+        "experiments": state.tally.experiments,
+        "counts": figures.counts(state.tally),
+        "score": state.tally.score,
+        "version": __version__,
+    }
+
+
+def _heading(tag: str, state: RunState) -> Iterator[str]:
+    # Indented, so that nothing it quotes can pass for a line of ours.
+    cause = printable(state.cause.message).replace("\n", "\n  ") if state.cause else ""
+    yield f"Run {tag} is {state.phase}. {cause}".rstrip()
+    if state.stop_requested_by and not state.cause:
+        yield f"{one_line(state.stop_requested_by)} has asked it to stop after the experiment in flight."
+    if state.segment:
+        yield f"Segment      {state.segment}. {figures.segment_note(state)}"
+
+
+def _benchmarks(state: RunState) -> Iterator[str]:
+    if state.tally.levels:
+        yield f"Benchmarks, from {figures.origin_name(state)} to the best"
+    for it in state.tally.levels:
+        change = "" if it.pct_change is None else f", {percent(it.pct_change)}"
+        yield f"  {one_line(it.name)}: {amount(it.value, it.unit)} -> {amount(it.best, it.unit)}{change}"
+
+
+def _caveats(state: RunState) -> list[str]:
+    lines = [f"  {line}" for line in caveats.lines(caveats.of_run(state))]
+    return [caveats.HEADING, *lines] if lines else []
+
+
+def _results(heading: str, results: Iterable[Result]) -> list[str]:
+    rows = list(map(_row, results))
+    return [heading, *rows] if rows else []
+
+
+def _row(result: Result) -> str:
+    score = "" if result.score is None else f"{result.score:.4f}"
+    what = one_line(f"{result.subject} ({result.reason})")
+    return f"{result.experiment:>4}  {result.commit[:7]}  {result.status:<7} {score:>7}  {what}"
