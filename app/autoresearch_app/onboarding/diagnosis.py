@@ -53,7 +53,7 @@ def explanation(verdict: Verdict) -> str:
 
 def _cause(log: str) -> tuple[str, str]:
     for sign, remedy in CAUSES.items():
-        for line in log.splitlines():
-            if re.search(sign, line):
-                return re.sub(r"^E  +", "", line.strip())[:LINE_LENGTH], remedy
+        if lines := [line for line in log.splitlines() if re.search(sign, line)]:
+            line = next((each for each in lines if "://" in each), lines[0])  # that one names the address
+            return re.sub(r"^E  +", "", line.strip())[:LINE_LENGTH], remedy
     return "", ""

@@ -1,5 +1,6 @@
 """Proving a config: trying its parts, repairing what can be repaired, and holding experiment 0 on it."""
 
+import math
 import re
 import shlex
 import time
@@ -27,6 +28,8 @@ from autoresearch_app.run.errors import UserError
 from autoresearch_app.run.reasons import Reason
 
 MOST_REPAIRS = 8
+LONGEST_TESTS = 1800.0  # seconds, after which the tests count as hanging
+TIMEOUT_FACTOR = 3
 TARGET_SECONDS = 45.0  # after which a command that `init` has picked counts as hanging
 FALLBACK_SECONDS = 240.0  # after which no other set of targets is tried
 FURTHER_ROUNDS = 2 / 3  # an experiment is taken to have ten rounds, where experiment 0 has six
@@ -175,11 +178,18 @@ class Prover:
             )
             screen_tests(bench)
             choices = self._working(bench, group)
-        if "pytest" in ((proposal := self._propose(choices)).config.test or ""):
-            self.progress("Running the tests")
-            with self._workspace(proposal) as workspace:
-                run_tests(workspace, check_log)
+        if (proposal := self._propose(choices)).config.test:
+            self._run_tests(proposal, check_log)
         return choices
+
+    def _run_tests(self, proposal: Proposal, check_log: Callable[[str], None]) -> None:
+        """A slow suite gets a `timeout` that a busy machine will not reach."""
+        self.progress("Running the tests")
+        patient = proposal.config.model_copy(update={"timeout": LONGEST_TESTS})
+        with self._workspace(replace(proposal, config=patient)) as workspace:
+            needed = TIMEOUT_FACTOR * run_tests(workspace, check_log)
+        if needed > proposal.config.timeout:
+            self.overrides = replace(self.overrides, timeout=f"{math.ceil(needed / 60)}m")
 
     def _working(self, bench: Workbench, group: list[Choice]) -> list[Choice]:
         targets = {target.name: target for _, target in group}

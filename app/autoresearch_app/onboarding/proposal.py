@@ -44,6 +44,7 @@ class Overrides:
     waive: Sequence[str] = ()
     setup: Sequence[str] = ()  # further steps
     build: str | None = None
+    timeout: str | None = None
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,7 @@ def propose(
         "frozen": frozen,
         "unfreeze": list(overrides.unfreeze),
         **_commands_with_overrides(toolings, choices, overrides),
+        "timeout": overrides.timeout,
         "waive": [name for name in dict.fromkeys(overrides.waive) if name != RESULTS],
         "app_id": overrides.app_id,
     }

@@ -46,14 +46,15 @@ def screen_tests(bench: Workbench) -> None:
                 break
 
 
-def run_tests(workspace: Workspace, check_log: Callable[[str], None]) -> None:
-    """Finds the modules that tests import as they run. Experiment 0 reuses the report."""
+def run_tests(workspace: Workspace, check_log: Callable[[str], None]) -> float:
+    """Their seconds. It finds the modules that tests import as they run. Experiment 0 reuses the report."""
     try:
-        absent = anchor_report(workspace).missing_modules
+        report = anchor_report(workspace)
     except Halt as halt:
         check_log(halt.verdict.log)
         raise
-    check_log("".join(f"No module named '{name}'\n" for name in absent))
+    check_log("".join(f"No module named '{name}'\n" for name in report.missing_modules))
+    return report.seconds
 
 
 def screen(bench: Workbench, target: Target, seconds: float, timeout: float) -> Tried:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import pytest
 
-from autoresearch_app.onboarding import suite_screening, trimming
+from autoresearch_app.onboarding import proof, suite_screening, trimming
 from autoresearch_app.onboarding.ecosystems import python
 from autoresearch_app.onboarding.files import PATHS
 
@@ -147,3 +147,9 @@ def test_what_cannot_be_repaired_is_explained_in_the_first_lines(owner_of, argum
     assert cure in lines[1]
     assert not owner.changes
     assert owner.repo.git("rev-list", "--count", "--all") == "1"
+
+
+def test_slow_tests_get_a_longer_timeout(owner_of, monkeypatch):
+    monkeypatch.setattr(proof, "TIMEOUT_FACTOR", 2000)
+    owner = owner_of(SHELL | {"Makefile": "test:\n\tsleep 0.5; sh src/core.sh | grep 6\n"})
+    assert prove(owner, "--run", "sh src/core.sh").timeout >= 1000
