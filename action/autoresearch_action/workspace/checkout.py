@@ -120,13 +120,8 @@ def _check_out(repository: Path, commit: str, tree: Path) -> list[Path]:
     attributes = tree / ".git/info/attributes"
     attributes.parent.mkdir(exist_ok=True)
     attributes.write_text(PLAIN_ATTRIBUTES)
-    if is_partial(repository):
+    if is_partial(repository) or not _fetched_whole(repository, commit, tree):
         _copy_without_old_files(repository, commit, tree)
-    else:
-        fetch = ("fetch", "--quiet", "--update-shallow", "--no-write-fetch-head", "--no-recurse-submodules")
-        git(
-            tree, *PLAIN_GIT, *LOCAL_FETCH, *NO_REFLOG, *fetch, str(repository), f"{commit}:refs/heads/anchor"
-        )
     git(tree, *PLAIN_GIT, "checkout", "--quiet", "--no-recurse-submodules", "--detach", commit)
 
     listing = list_tree(tree, commit)
@@ -139,6 +134,18 @@ def _check_out(repository: Path, commit: str, tree: Path) -> list[Path]:
     assume_unchanged(tree, paths)
     store = lfs.store(repository)
     return [tree / path for path in paths if not lfs.copy_data(store, oids[listing[path].sha], tree / path)]
+
+
+def _fetched_whole(repository: Path, commit: str, tree: Path) -> bool:
+    """A copy of a repository may lack old files without being marked as partial."""
+    fetch = ("fetch", "--quiet", "--update-shallow", "--no-write-fetch-head", "--no-recurse-submodules")
+    try:
+        git(
+            tree, *PLAIN_GIT, *LOCAL_FETCH, *NO_REFLOG, *fetch, str(repository), f"{commit}:refs/heads/anchor"
+        )
+    except GitError:
+        return False
+    return True
 
 
 def assume_unchanged(tree: Path, paths: list[str]) -> None:

@@ -61,6 +61,14 @@ def test_an_incomplete_clone_gives_the_anchors_files_and_version(tmp_path, optio
     assert later not in tree.git("cat-file", "--batch-all-objects", "--batch-check")
 
 
+def test_a_repository_that_has_lost_an_old_file_will_do(tmp_path):
+    repo = Repo.create(tmp_path / "repo", {"a": "old"})
+    lost = repo.git("rev-parse", "HEAD:a")
+    anchor = repo.commit({"a": "new"})
+    (repo.path / ".git/objects" / lost[:2] / lost[2:]).unlink()
+    assert (check_out(repo, anchor).path / "a").read_text() == "new"
+
+
 def test_the_action_fetches_the_anchors_submodules_and_they_are_copied_as_it_records_them(tmp_path):
     inner, innermost = (Repo.create(tmp_path / name, {"a": name}) for name in ("inner", "innermost"))
     add_submodule(inner, "deep", innermost)
