@@ -5,7 +5,7 @@ READY := .venv/.installed
 TEMPLATES := $(wildcard app/autoresearch_app/templates/*.yml)
 COMPILE := $(UV) pip compile --quiet --universal --generate-hashes --python-version 3.11 --no-header
 
-.PHONY: demo test test-slow test-install story bench lint lock
+.PHONY: demo test test-slow test-install story bench picture lint lock
 
 demo: $(READY)
 	$(BIN)/autoresearch demo
@@ -24,6 +24,9 @@ story: $(READY)
 
 bench: $(READY)
 	$(BIN)/python -m tests.bench $(ARGS)
+
+picture: $(READY)
+	$(BIN)/python -m tests.picture
 
 # zizmor reads the workflows as users have them, with a commit for REF.
 # actionlint 1.7.12 predates the `cache-mode` key, which the schema check covers.

@@ -18,6 +18,7 @@ def links(page):
     """The relative targets of the page's links and pictures."""
     inline = [child for token in tokens(page) for child in token.children or ()]
     targets = [token.attrs.get("href") or token.attrs.get("src") for token in inline]
+    targets += re.findall(r'<img src="([^"]+)"', page.read_text(encoding="utf-8"))
     return [target for target in targets if target and "://" not in target]
 
 

@@ -107,16 +107,21 @@ def files(python: str) -> dict[str, str]:
 
 def play() -> int:
     with tempfile.TemporaryDirectory(prefix="autoresearch-demo-") as folder:
-        checkout = _create(Path(folder) / "words")
-        _autoresearch(checkout, "start", "demo", "--local", *(["--no-sandbox"] if why_no_sandbox() else []))
-        for idea in IDEAS:
-            _attempt(checkout, idea)
-        say("\nThe owner has seen enough.")
-        _autoresearch(checkout, "stop")
-        _attempt(checkout, AFTER_THE_STOP)
-        _autoresearch(checkout, "status")
-        say("\n$ git log --oneline\n" + checkout.git("log", "--oneline", "--no-color"))
+        play_in(Path(folder))
     return 0
+
+
+def play_in(folder: Path) -> None:
+    """Leaves the repository in `words` there, and the state folder in `state`."""
+    checkout = _create(folder / "words")
+    _autoresearch(checkout, "start", "demo", "--local", *(["--no-sandbox"] if why_no_sandbox() else []))
+    for idea in IDEAS:
+        _attempt(checkout, idea)
+    say("\nThe owner has seen enough.")
+    _autoresearch(checkout, "stop")
+    _attempt(checkout, AFTER_THE_STOP)
+    _autoresearch(checkout, "status")
+    say("\n$ git log --oneline\n" + checkout.git("log", "--oneline", "--no-color"))
 
 
 def _create(root: Path) -> Checkout:
