@@ -11,10 +11,10 @@ from pathlib import Path
 
 from autoresearch_action import engine
 from autoresearch_action.config.loading import load_config
-from autoresearch_action.job import Job
 from autoresearch_action.runner import markdown
 from autoresearch_action.runner.inputs import InputError, Inputs
-from autoresearch_action.verdict import Halt, Status, Verdict
+from autoresearch_action.source.text import printable
+from autoresearch_action.verdict import Halt, Status, Verdict, error_verdict, invalid_config
 
 NEEDS_APP = (
     "The config has a `judge`, which the action cannot use alone: a model's key must not be in the job that "
@@ -24,10 +24,10 @@ NEEDS_APP = (
 
 def main(environ: Mapping[str, str]) -> int:
     with _workflow_commands_stopped():
-        verdict = _judge(Path.cwd(), environ)
+        verdict = _evaluate(Path.cwd(), environ)
         _publish(verdict, environ)
         for text in (verdict.log, markdown.title(verdict), verdict.message, *verdict.warnings):
-            print(markdown.printable(text))
+            print(printable(text))
     # The App takes a failed workflow for the runner's fault, so its jobs succeed whatever the verdict.
     if environ.get("INPUT_JOB", "").strip() or verdict.status in (Status.KEEP, Status.DISCARD):
         return 0
@@ -43,29 +43,23 @@ def _workflow_commands_stopped() -> Iterator[None]:
     print(f"::{token}::", flush=True)
 
 
-def _judge(repository: Path, environ: Mapping[str, str]) -> Verdict:
+def _evaluate(repository: Path, environ: Mapping[str, str]) -> Verdict:
     job = None
     try:
         inputs = Inputs.read(environ)
         job = inputs.job  # so that the App knows its verdict even if a commit is missing
         job = inputs.to_job(repository)
         if not inputs.job and load_config(repository, job.anchor).judge:
-            return _error(job, NEEDS_APP, reason="invalid_config")
+            raise invalid_config(NEEDS_APP)
         return engine.evaluate(repository, job, progress=print)
     except Halt as halt:
-        return _error(job, halt.verdict.message, reason=halt.verdict.reason)
+        verdict = halt.verdict
     except InputError as error:
-        return _error(job, str(error))
+        verdict = error_verdict("runner_failed", str(error))
     except Exception as error:
-        return _error(job, f"The referee failed with {type(error).__name__}.", traceback.format_exc())
-
-
-def _error(job: Job | None, message: str, log: str = "", reason: str = "runner_failed") -> Verdict:
-    verdict = Verdict(status=Status.ERROR, reason=reason, message=message, log=log)
-    if job is None:
-        return verdict
-    identity = job.model_dump(include={"anchor", "baseline", "experiment", "nonce"})
-    return verdict.model_copy(update=identity | {"commit": job.candidate})
+        message = f"The referee failed with {type(error).__name__}."
+        verdict = error_verdict("runner_failed", message, traceback.format_exc())
+    return verdict.model_copy(update=job.identity if job else {})
 
 
 def _publish(verdict: Verdict, environ: Mapping[str, str]) -> None:

@@ -8,13 +8,12 @@ from pathlib import Path
 from autoresearch_action.config import CONFIG_PATH
 from autoresearch_action.config.file_roles import FileRoles
 from autoresearch_action.config.loading import load_config
-from autoresearch_action.gates.paths import check_gates
+from autoresearch_action.gates.paths import check_gates, check_lfs
 from autoresearch_action.job import Job
 from autoresearch_action.judging.brief import load_brief
-from autoresearch_action.recording.recorder import Dossier
-from autoresearch_action.source import lfs
+from autoresearch_action.recording.recorder import JobRecorder
 from autoresearch_action.source.git import GitError, changes
-from autoresearch_action.verdict import Cancelled, Halt, Status, Verdict
+from autoresearch_action.verdict import Cancelled, Halt, Verdict, error_verdict, invalid_config
 
 NO_TESTS = (
     f"{CONFIG_PATH} has no `test`, so nothing would check that the code is still right. Add the command "
@@ -37,45 +36,43 @@ def evaluate(
     `cache` is a folder in which the result of `setup` is kept between jobs. Setting `cancel`, like a
     KeyboardInterrupt, ends every process of the job; the verdict is then ERROR `cancelled`.
     """
-    dossier = Dossier(job, progress)
+    recorder = JobRecorder(job, progress)
     try:
-        with dossier.stage("gates"):
+        with recorder.stage("gates"):
             config = load_config(repository, job.anchor)
             changed = changes(repository, job.anchor, job.candidate)
             check_gates(changed, FileRoles.at(repository, job.anchor, config))
-            lfs.check_unchanged(repository, changed)
-            dossier.checks.end("gates", "passed")
+            check_lfs(repository, changed)
+            recorder.checks.end("gates", "passed")
             lines = [line for line in (config.test or "").splitlines() if not line.lstrip().startswith("#")]
-            if not dossier.checks.is_waived("tests", config) and not "".join(lines).strip():
-                raise Halt(Status.ERROR, "invalid_config", NO_TESTS, check="tests")
+            if not recorder.checks.is_waived("tests", config) and not "".join(lines).strip():
+                raise invalid_config(NO_TESTS, check="tests")
             brief = load_brief(repository, job.anchor, config) if config.judge else None
 
         # A commit that fails a gate is answered without the cost of these imports.
-        from autoresearch_action.evaluation.stages import Trial
+        from autoresearch_action.evaluation.stages import Evaluation
         from autoresearch_action.workspace.sides import open_workspace
 
         with open_workspace(
             repository.resolve(),
             job.anchor,
             config,
-            dossier,
+            recorder,
             cache=cache,
             no_sandbox=no_sandbox,
             cancel=cancel or threading.Event(),
         ) as workspace:
-            workspace.guard_setup(changed)
-            trial = Trial(workspace, job, dossier)
-            verdict = trial.generate(brief) if brief else trial.hold()
+            workspace.check_setup_files(changed)
+            evaluation = Evaluation(workspace, recorder)
+            verdict = evaluation.generate(brief) if brief else evaluation.run()
     except Halt as halt:
         verdict = halt.verdict
     except (Cancelled, KeyboardInterrupt):
-        verdict = _error("cancelled", "The job was cancelled.")
+        verdict = error_verdict("cancelled", "The job was cancelled.")
     except GitError as error:
-        verdict = _error("runner_failed", str(error))
+        verdict = error_verdict("runner_failed", str(error))
     except Exception as error:
-        verdict = _error("runner_failed", f"The referee failed: {error!r}"[:500], traceback.format_exc(-6))
-    return dossier.close(verdict)
-
-
-def _error(reason: str, message: str, log: str = "") -> Verdict:
-    return Verdict(status=Status.ERROR, reason=reason, message=message, log=log)
+        verdict = error_verdict(
+            "runner_failed", f"The referee failed: {error!r}"[:500], traceback.format_exc(-6)
+        )
+    return recorder.close(verdict)

@@ -37,7 +37,7 @@ def fetch_contents(repository: Path, revisions: list[str]) -> None:
     if is_partial(repository):
         for commit in commits:
             pack_files(repository, commit)
-    # The anchor's alone, so that a commit on trial cannot choose where to fetch from.
+    # The anchor's alone, so that the agent's commit cannot choose where to fetch from.
     _fetch_linked(repository, commits[0])
 
 

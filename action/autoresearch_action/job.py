@@ -36,3 +36,10 @@ class Job(Record):
     nonce: str = ""
     experiment: int | None = None
     history: History = History()
+
+    @property
+    def identity(self) -> dict[str, object]:
+        """The fields by which a verdict names its job."""
+        return {"commit": self.candidate} | self.model_dump(
+            include={"anchor", "baseline", "experiment", "nonce"}
+        )

@@ -11,6 +11,21 @@ Direction = Literal["lower", "higher"]
 Schedule = Literal["together", "turns", "once"]
 Grade = Literal["gold", "trash"]
 CheckState = Literal["passed", "failed", "waived", "not_possible"]
+# The reasons that this engine gives. A stored one is any string, since a newer engine may have more.
+EngineReason = Literal[
+    # KEEP
+    "improved", "simplified", "calibrated",
+    # DISCARD
+    "no_significant_improvement", "improvement_below_min_effect", "too_complex", "inconclusive",
+    "identical_output", "guard_regression", "suspected_gaming", "unused_source", "unclear_file",
+    # FAIL
+    "config_changed", "symlink_swap", "frozen_modified", "new_frozen_file", "missing_frozen_file",
+    "dependency_changed", "scope_violation", "tests_failed", "output_changed",
+    # CRASH
+    "build_failed", "benchmark_failed", "timeout", "resource_exhausted",
+    # ERROR
+    "invalid_config", "baseline_failed", "runner_failed", "sandbox_unavailable", "cancelled", "unscored",
+]  # fmt: skip
 
 
 class Status(StrEnum):
@@ -51,7 +66,7 @@ class Annotation(Record):
 
 
 class Check(Record):
-    """How one of the checks on a commit ended. `checks.py` has their names."""
+    """How one of the checks on a commit ended. `recording/checks.py` has their names."""
 
     name: str
     state: CheckState
@@ -211,7 +226,7 @@ class Halt(Exception):
     def __init__(
         self,
         status: Status,
-        reason: str,
+        reason: EngineReason,
         message: str,
         *,
         log: str = "",
@@ -230,5 +245,13 @@ class Halt(Exception):
         )
 
 
+def invalid_config(message: str, check: str | None = None) -> Halt:
+    return Halt(Status.ERROR, "invalid_config", message, check=check)
+
+
 class Cancelled(Exception):
     """The job was called off."""
+
+
+def error_verdict(reason: EngineReason, message: str, log: str = "") -> Verdict:
+    return Verdict(status=Status.ERROR, reason=reason, message=message, log=log)

@@ -17,7 +17,8 @@ from pathlib import Path
 
 from autoresearch_action.config import Config
 from autoresearch_action.job import History
-from autoresearch_action.scoring import More, decide, first_look
+from autoresearch_action.scoring import decide, first_look
+from autoresearch_action.scoring.decision import More
 from autoresearch_action.source.diff import NetCode
 from autoresearch_action.verdict import Series
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from autoresearch_action.config.loading import load_config
 from autoresearch_action.job import Job
-from autoresearch_action.recording.recorder import Dossier
+from autoresearch_action.recording.recorder import JobRecorder
 from autoresearch_action.testing.suite import anchor_report
 from autoresearch_action.workspace.sides import open_workspace
 from tests.bench import report
@@ -101,8 +101,8 @@ def _seconds_of_tests(copy, state):
     """One run of the config's `test` in the sandbox, as the engine has timed it on the anchor."""
     head = Repo(copy).git("rev-parse", "HEAD")
     config, job = load_config(copy, head), Job(anchor=head, baseline=head, candidate=head)
-    dossier, cache = Dossier(job, lambda _: None), state / "cache"
+    recorder, cache = JobRecorder(job, lambda _: None), state / "cache"
     with open_workspace(
-        copy, head, config, dossier, cache=cache, no_sandbox=False, cancel=threading.Event()
+        copy, head, config, recorder, cache=cache, no_sandbox=False, cancel=threading.Event()
     ) as site:
         return anchor_report(site).seconds

@@ -28,6 +28,7 @@ from autoresearch_action.config.values import (
 from autoresearch_action.verdict import Direction
 
 CONFIG_PATH = ".autoresearch/config.yaml"
+REFEREE_PATHS = (".autoresearch", ".github", "program.md")  # at the root, and never the agent's to change
 
 ANY_CASE = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 
@@ -112,6 +113,11 @@ class Benchmark(Section):
     def calls_functions(self) -> bool:
         """Whether the referee calls the benchmarks itself, in batches."""
         return bool(self.pytest or self.node)
+
+    @property
+    def prints_plain_numbers(self) -> bool:
+        """Whether the numbers come from a script of the owner's, and not from a benchmark library."""
+        return self.format in ("number", "metric")
 
     @model_validator(mode="after")
     def _check_judge(self) -> Self:

@@ -1,6 +1,6 @@
 """Which files are the product, which the agent may edit, and which are its tests and benchmarks.
 
-This is what names and patterns say. `harness.py` settles the rest by running the code.
+This is what names and patterns say. `file_use/harness.py` settles the rest by running the code.
 """
 
 import re
@@ -12,7 +12,7 @@ from typing import Self
 
 from pathspec import GitIgnoreSpec
 
-from autoresearch_action.config import Config
+from autoresearch_action.config import REFEREE_PATHS, Config
 from autoresearch_action.source.dependencies import is_build_script, is_dependency
 from autoresearch_action.source.git import list_tree
 from autoresearch_action.source.kinds import is_prose, is_source
@@ -68,7 +68,7 @@ class FileRoles:
         return named or self.is_released(path) or self.is_only_source(path)
 
     def is_only_source(self, path: str) -> bool:
-        return self._sources in ([], [path])
+        return self.editable_sources in ([], [path])
 
     def is_in_doubt(self, path: str) -> bool:
         """Whether `scope` takes it in only by patterns that cover tests too, and so say nothing of it."""
@@ -83,12 +83,12 @@ class FileRoles:
         return [matches for matches in patterns if not any(map(matches, harness))]
 
     @cached_property
-    def _sources(self) -> list[str]:
+    def editable_sources(self) -> list[str]:
         return list(filter(is_source, self.editable(self.paths)))
 
     def _could_change(self, path: str) -> bool:
         lower = path.lower()
-        if lower.partition("/")[0] in (".autoresearch", ".github", "program.md"):
+        if lower.partition("/")[0] in REFEREE_PATHS:
             return False
         return self.in_scope(path) and not is_dependency(lower) and not is_build_script(lower)
 

@@ -11,7 +11,7 @@ from pydantic_core import ErrorDetails
 from autoresearch_action.config import CONFIG_PATH, Benchmark, Config, Conflict, Judge, Limits, Section
 from autoresearch_action.config.parsing import Key, YamlProblem, read_yaml
 from autoresearch_action.source.git import git, read_blobs
-from autoresearch_action.verdict import Halt, Status
+from autoresearch_action.verdict import invalid_config
 
 MAX_BYTES = 128 * 1024
 MAX_PROBLEMS = 5
@@ -55,10 +55,10 @@ def load_config(repository: Path, commit: str) -> Config:
     rows = (row.split("\t") for row in listing.decode().split("\0")[:-1])
     entries = {path: facts.split() for facts, path in rows}
     if CONFIG_PATH not in entries:
-        raise _invalid(f"{CONFIG_PATH} is not in commit {commit[:12]}. {_remedy(repository, entries)}")
+        raise invalid_config(f"{CONFIG_PATH} is not in commit {commit[:12]}. {_remedy(repository, entries)}")
     mode, _, sha, size = entries[CONFIG_PATH]
     if not mode.startswith("100"):
-        raise _invalid(f"{CONFIG_PATH} is a symlink or a folder. Commit it as an ordinary file.")
+        raise invalid_config(f"{CONFIG_PATH} is a symlink or a folder. Commit it as an ordinary file.")
     _check_size(int(size))
     return parse_config(read_blobs(repository, [sha])[sha])
 
@@ -69,12 +69,12 @@ def parse_config(data: bytes) -> Config:
         document = read_yaml(data.decode("utf-8-sig"))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise _invalid(_located(line, (), "it is not UTF-8 text. Save it as UTF-8.")) from None
+        raise invalid_config(_located(line, (), "it is not UTF-8 text. Save it as UTF-8.")) from None
     except YamlProblem as problem:
-        raise _invalid(_located(problem.line, problem.key, str(problem))) from None
+        raise invalid_config(_located(problem.line, problem.key, str(problem))) from None
     if not isinstance(document.data, dict):
         state = "is empty" if document.data is None else "must be made of `key: value` lines"
-        raise _invalid(f"{CONFIG_PATH} {state}. {_START}")
+        raise invalid_config(f"{CONFIG_PATH} {state}. {_START}")
     try:
         return Config.model_validate(document.data)
     except ValidationError as error:
@@ -85,7 +85,7 @@ def parse_config(data: bytes) -> Config:
     ]
     if len(errors) > MAX_PROBLEMS:
         problems.append(f"There are {len(errors) - MAX_PROBLEMS} more problems.")
-    raise _invalid("\n".join(problems))
+    raise invalid_config("\n".join(problems))
 
 
 def _remedy(repository: Path, committed: Iterable[str]) -> str:
@@ -100,11 +100,9 @@ def _remedy(repository: Path, committed: Iterable[str]) -> str:
 
 def _check_size(size: int) -> None:
     if size > MAX_BYTES:
-        raise _invalid(f"{CONFIG_PATH} is over {MAX_BYTES // 1024} KB. Move long commands into scripts.")
-
-
-def _invalid(message: str) -> Halt:
-    return Halt(Status.ERROR, "invalid_config", message)
+        raise invalid_config(
+            f"{CONFIG_PATH} is over {MAX_BYTES // 1024} KB. Move long commands into scripts."
+        )
 
 
 def _located(line: int | None, key: Key, text: str) -> str:

@@ -1,16 +1,20 @@
 """Experiment 0: whether a run can start, and what this runner can see."""
 
+import re
 import statistics
 from collections.abc import Iterator
 
 from autoresearch_action import scoring
 from autoresearch_action.config import CONFIG_PATH, Config
-from autoresearch_action.evaluation import start_up
+from autoresearch_action.file_use.source_use import overwritten
+from autoresearch_action.measure.driver import RoundPlan
 from autoresearch_action.measure.rounds import Rounds, Track
 from autoresearch_action.recording.checks import some
 from autoresearch_action.scoring import guard, precision
 from autoresearch_action.scoring.decision import LATER_LOOKS
-from autoresearch_action.verdict import Halt, Status, Verdict
+from autoresearch_action.verdict import Status, Verdict, invalid_config
+from autoresearch_action.workspace.launch import Launch, Usage
+from autoresearch_action.workspace.sides import Side
 
 SHORT_COMMAND = 0.05
 PYTEST_START = 0.5  # seconds in each round, off the clock
@@ -18,6 +22,9 @@ MUCH_START_UP = 0.5
 SHORT_CALL = 100e-9
 SCHEDULES_NAMED = 4
 SCHEDULES = {"together": "together on one core", "turns": "in turns", "once": "once"}
+LONGEST_COMMAND = 10.0  # seconds of a command whose start-up is worth two more runs
+LARGEST_SHARE = 0.99
+IMPORT_TIME = re.compile(rb"(?m)^import time: +(\d+) \|")
 
 
 def calibrated(rounds: Rounds) -> Verdict:
@@ -25,11 +32,11 @@ def calibrated(rounds: Rounds) -> Verdict:
         message = (
             f"{CONFIG_PATH}: `budget` ends before the first rounds do. Raise it, or shorten the benchmarks."
         )
-        raise Halt(Status.ERROR, "invalid_config", message)
+        raise invalid_config(message)
     calibration, deltas = scoring.calibrate(rounds.series(), rounds.workspace.config)
     tracks = [track for track in rounds.tracks.values() if track.warm[0].scored]
     warnings = [each for track in tracks for each in _warnings(track, rounds.workspace.config) if each]
-    shares = {track.name: part for track in tracks if (part := start_up.share(rounds, track)) is not None}
+    shares = {track.name: part for track in tracks if (part := _start_up_share(rounds, track)) is not None}
     warnings += [_mostly_start_up(name, part) for name, part in shares.items() if part >= MUCH_START_UP]
     message = (
         f"The noise of one round is {calibration.noise_pct:.1f}%, so this runner can show wins of about "
@@ -103,3 +110,31 @@ def _too_short(track: Track) -> str | None:
             "much is starting the process. Give it 0.15 to 0.4 s of work."
         )
     return None
+
+
+def _start_up_share(rounds: Rounds, track: Track) -> float | None:
+    """How much of a timed command is start-up, at least. It dilutes every win.
+
+    That is the time until the command needs the code in scope, or that of Python's imports if that is more.
+    """
+    entry = track.driver.entry
+    usual = statistics.median(base.value for base, _ in track.pairs)
+    if not entry.run or entry.format or usual > LONGEST_COMMAND:
+        return None
+    side, sources = rounds.sides[0], rounds.workspace.roles.editable_sources
+    broken, _ = _run(rounds, overwritten(side, [*side.built, *(f"tree/{p}" for p in sources)]), entry.run)
+    sound, errors = _run(rounds, side, entry.run, PYTHONPROFILEIMPORTTIME="1")
+    shares = []
+    if broken.exit and not broken.problem:
+        shares.append(broken.cpu / usual if broken.cpu else broken.wall / usual)
+    if imports := IMPORT_TIME.findall(errors):
+        shares.append(sum(map(int, imports)) / 1e6 / sound.wall)
+    return min(LARGEST_SHARE, max(shares)) if shares else None
+
+
+def _run(rounds: Rounds, side: Side, command: str, **env: str) -> tuple[Usage, bytes]:
+    with (
+        side.state.borrowed() as draft,
+        Launch(rounds.workspace.launcher, draft, command, env=RoundPlan.fresh().env | env) as launch,
+    ):
+        return launch.run(2 * LONGEST_COMMAND, timed=True), launch.stderr()

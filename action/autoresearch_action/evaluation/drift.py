@@ -7,10 +7,11 @@ from typing import TypeVar
 
 from autoresearch_action import scoring
 from autoresearch_action.job import History
-from autoresearch_action.measure.driver import Turn
+from autoresearch_action.measure.driver import RoundPlan
 from autoresearch_action.measure.rounds import Rounds
-from autoresearch_action.recording.recorder import Dossier
-from autoresearch_action.scoring import Decision, More
+from autoresearch_action.recording.recorder import JobRecorder
+from autoresearch_action.scoring import guard
+from autoresearch_action.scoring.decision import Decision, More
 from autoresearch_action.scoring.deltas import peak
 from autoresearch_action.source.diff import NetCode
 from autoresearch_action.verdict import Status
@@ -18,59 +19,61 @@ from autoresearch_action.verdict import Status
 T = TypeVar("T")
 
 
-def sample(rounds: Rounds, dossier: Dossier, first: int, decide: Callable[[], T | More]) -> T:
+def sample_until_decided(
+    rounds: Rounds, recorder: JobRecorder, first: int, decide: Callable[[], T | More]
+) -> T:
     """Take rounds until `decide` asks for no more."""
     answer: T | More = More(first, frozenset(rounds.tracks))
     while isinstance(answer, More):
-        with dossier.stage("rounds", f"Measuring, up to round {answer.rounds}"):
+        with recorder.stage("rounds", f"Measuring, up to round {answer.rounds}"):
             rounds.extend(answer.rounds, answer.names)
         answer = decide()
     return answer
 
 
-def against_anchor(rounds: Rounds, dossier: Dossier, decision: Decision) -> Decision | None:
+def against_anchor(rounds: Rounds, recorder: JobRecorder, decision: Decision) -> Decision | None:
     """The guards on each benchmark's value and memory."""
-    job, config = dossier.job, rounds.workspace.config
+    job, config = recorder.job, rounds.workspace.config
     if job.baseline == job.anchor:
         return None
     known = rounds.workspace.entry / "anchor-memory.json"
     peaks = json.loads(known.read_bytes()) if known.exists() else {}
-    heavy = scoring.near_memory_limit(decision.deltas, peaks, config)
+    heavy = guard.near_memory_limit(decision.deltas, peaks, config)
     # Outside a run, nothing says what the commits before this one have lost.
     unknown = job.kind == "experiment" and job.experiment is None and not job.history.drift
-    near = scoring.near_limit(decision.deltas, None if unknown else job.history, config)
+    near = guard.near_limit(decision.deltas, None if unknown else job.history, config)
     if not near | heavy:
         return None
-    versus = _versus(rounds, dossier, "anchor", job.anchor, near | heavy)
-    with dossier.stage("rounds", "Measuring against the anchor"):
+    versus = _versus(rounds, recorder, "anchor", job.anchor, near | heavy)
+    with recorder.stage("rounds", "Measuring against the anchor"):
         versus.extend(1, heavy)
     peaks |= {one.name: peak(one.base_memory) for one in versus.series() if one.base_memory}
     rounds.workspace.remember(known, json.dumps(peaks))
-    if heavy := scoring.near_memory_limit(decision.deltas, peaks, config):
+    if heavy := guard.near_memory_limit(decision.deltas, peaks, config):
         versus.extend(scoring.first_look(config), heavy)
-        if breach := scoring.memory_against_anchor(versus.series(), config):
+        if breach := guard.memory_against_anchor(versus.series(), config):
             return breach
     versus.tracks = {name: track for name, track in versus.tracks.items() if name in near}
     if versus.out_of_time and not near:
         message = "The time budget ended before memory was held against the anchor's."
         return Decision(Status.DISCARD, "inconclusive", message, check="memory")
-    return sample(
+    return sample_until_decided(
         versus,
-        dossier,
+        recorder,
         scoring.first_look(config),
-        lambda: scoring.guard_against_anchor(versus.series(), config, out_of_time=versus.out_of_time),
+        lambda: guard.guard_against_anchor(versus.series(), config, out_of_time=versus.out_of_time),
     )
 
 
-def against_last_gain(rounds: Rounds, dossier: Dossier, decision: Decision) -> Decision | None:
+def against_last_gain(rounds: Rounds, recorder: JobRecorder, decision: Decision) -> Decision | None:
     """Kept scores are the lucky ones, so their product understates what simplifications have lost."""
-    earlier, config = dossier.job.history.before_simplified, rounds.workspace.config
+    earlier, config = recorder.job.history.before_simplified, rounds.workspace.config
     if decision.reason != "simplified" or not earlier:
         return None
-    versus = _versus(rounds, dossier, "earlier baseline", earlier, rounds.tracks)
-    together = sample(
+    versus = _versus(rounds, recorder, "earlier baseline", earlier, rounds.tracks)
+    together = sample_until_decided(
         versus,
-        dossier,
+        recorder,
         scoring.first_look(config),
         lambda: scoring.decide(
             versus.series(),
@@ -85,13 +88,13 @@ def against_last_gain(rounds: Rounds, dossier: Dossier, decision: Decision) -> D
     return replace(together, message=f"With the simplifications kept before it: {together.message}")
 
 
-def _versus(rounds: Rounds, dossier: Dossier, name: str, commit: str, names: Collection[str]) -> Rounds:
+def _versus(rounds: Rounds, recorder: JobRecorder, name: str, commit: str, names: Collection[str]) -> Rounds:
     """Ready to measure the candidate against another commit than the baseline."""
     workspace = rounds.workspace
-    with dossier.stage("build", f"Building the {name}"):
-        side = workspace.build(name, workspace.files(commit, beside=[dossier.job.candidate]))
+    with recorder.stage("build", f"Building the {name}"):
+        side = workspace.build(name, workspace.files(commit, beside=[recorder.job.candidate]))
         drivers = dict.fromkeys(rounds.tracks[each].driver for each in rounds.tracks if each in names)
-        warmed = {key: it for driver in drivers for key, it in driver.warm(side, Turn.fresh()).items()}
+        warmed = {key: it for driver in drivers for key, it in driver.warm(side, RoundPlan.fresh()).items()}
     versus = rounds.between((side, rounds.sides[1]), names)
     for track in versus.tracks.values():
         if track.name not in warmed and track.warm[0].scored:

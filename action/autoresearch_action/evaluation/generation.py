@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 
-from autoresearch_action.file_use import file_checks
+from autoresearch_action import file_use
 from autoresearch_action.file_use.replacement import Noticer, Replacer
 from autoresearch_action.judging.brief import TEXT_BYTES, legible
-from autoresearch_action.measure.driver import Sides, Turn
-from autoresearch_action.recording.recorder import Dossier
+from autoresearch_action.measure.driver import RoundPlan, Sides
+from autoresearch_action.recording.recorder import JobRecorder
 from autoresearch_action.source.diff import net_code
-from autoresearch_action.verdict import Brief, Halt, Outputs, Status, Verdict
+from autoresearch_action.verdict import Brief, Outputs, Status, Verdict, invalid_config
 from autoresearch_action.workspace.launch import Launch
 from autoresearch_action.workspace.sides import Side, Workspace
 
@@ -19,18 +19,18 @@ def unscored(
     workspace: Workspace,
     sides: Sides,
     brief: Brief,
-    dossier: Dossier,
+    recorder: JobRecorder,
     replacer_for: Callable[[dict[str, Noticer]], Replacer],
 ) -> Verdict:
     """Outputs that differ come back as an ERROR, so that whoever cannot score them keeps nothing."""
-    job, generator = dossier.job, _Generator(workspace)
+    job, generator = recorder.job, _Generator(workspace)
     outputs = [generator.output(side) for side in sides]
     if not outputs[0]:
-        raise _invalid("`generate` prints nothing, and the judge reads its standard output only.")
+        raise invalid_config("`generate` prints nothing, and the judge reads its standard output only.")
     net = net_code(workspace.repository, job.baseline, job.candidate)
     identical = job.kind != "calibration" and outputs[0] == outputs[1]
     further = [] if identical or job.kind == "calibration" else _further(generator, sides, outputs)
-    dossier.checks.end(
+    recorder.checks.end(
         "same_work", "passed", "The output varies, so a gain must hold on others." * bool(further)
     )
     verdict = Verdict(
@@ -49,11 +49,11 @@ def unscored(
     replacer = replacer_for({"command `generate`": notices})
     if identical:
         if job.experiment is None:
-            file_checks.check_set_up(replacer, dossier)
+            file_use.check_set_up(replacer, recorder)
         message = "`generate` prints the same on both sides, so the judge was not asked."
         ending = {"reason": "identical_output", "message": message, "score": 1.0, "interval": (1.0, 1.0)}
-    elif objection := file_checks.check_commit(replacer, dossier, claims_gain=True):
-        dossier.checks.end(objection.check, "failed")
+    elif objection := file_use.check_commit(replacer, recorder, claims_gain=True):
+        recorder.checks.end(objection.check, "failed")
         ending = {"reason": objection.reason, "message": objection.message}
     else:
         return verdict
@@ -65,19 +65,19 @@ class _Generator:
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
-        self.turn = Turn.fresh()
+        self.plan = RoundPlan.fresh()
         self.usual: float | None = None
 
-    def output(self, side: Side, turn: Turn | None = None) -> str:
+    def output(self, side: Side, plan: RoundPlan | None = None) -> str:
         launcher, judge = self.workspace.launcher, self.workspace.config.judge
         assert judge
         with (
             side.state.borrowed() as draft,
             Launch(
-                launcher, draft, judge.generate, env=(turn or self.turn).env, on_trial=side.on_trial
+                launcher, draft, judge.generate, env=(plan or self.plan).env, under_test=side.under_test
             ) as launch,
         ):
-            usage = launch.run(self.workspace.leash(self.usual if side.on_trial else None))
+            usage = launch.run(self.workspace.time_limit(self.usual if side.under_test else None))
             side.check_exit(launch, usage, "`generate`", "benchmark_failed")
             printed = launch.stdout()
         self.usual = self.usual or usage.wall
@@ -87,7 +87,11 @@ class _Generator:
             what = (
                 f"`generate` prints over {TEXT_BYTES // 1024} KB, which is more than the judge can be shown"
             )
-            raise side.fault("benchmark_failed", what) if side.on_trial else _invalid(f"{what}. Print less.")
+            raise (
+                side.fault("benchmark_failed", what)
+                if side.under_test
+                else invalid_config(f"{what}. Print less.")
+            )
         return text
 
 
@@ -95,10 +99,6 @@ def _further(generator: _Generator, sides: Sides, first: list[str]) -> list[tupl
     """One pair of outputs may be a lucky one. If a second is the same, there is nothing more to draw."""
     pairs: list[tuple[str, str]] = []
     while len(pairs) < FURTHER_SEEDS and pairs != [tuple(first)]:
-        turn = Turn.fresh()
-        pairs.append((generator.output(sides[0], turn), generator.output(sides[1], turn)))
+        plan = RoundPlan.fresh()
+        pairs.append((generator.output(sides[0], plan), generator.output(sides[1], plan)))
     return pairs if len(pairs) > 1 else []
-
-
-def _invalid(message: str) -> Halt:
-    return Halt(Status.ERROR, "invalid_config", message)

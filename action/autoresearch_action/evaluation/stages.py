@@ -5,22 +5,21 @@ import threading
 import time
 from dataclasses import replace
 
-from autoresearch_action import scoring
+from autoresearch_action import file_use, scoring
 from autoresearch_action.evaluation import drift
 from autoresearch_action.evaluation.calibration import calibrated
 from autoresearch_action.evaluation.generation import unscored
-from autoresearch_action.file_use import file_checks, harness
+from autoresearch_action.file_use import harness
 from autoresearch_action.file_use.replacement import Noticer, Replacer, benchmark_noticers
 from autoresearch_action.gaming import review
-from autoresearch_action.job import Job
 from autoresearch_action.measure import soundness
 from autoresearch_action.measure.driver import Driver, Sides
 from autoresearch_action.measure.rounds import Budget, Rounds, Track
 from autoresearch_action.measure.warmup import check_names, driver_for, warm_up
 from autoresearch_action.recording.checks import FOR_JUDGE, some
-from autoresearch_action.recording.recorder import Dossier
-from autoresearch_action.scoring import Decision, More, guard, precision
-from autoresearch_action.scoring.decision import overruled
+from autoresearch_action.recording.recorder import JobRecorder
+from autoresearch_action.scoring import guard, precision
+from autoresearch_action.scoring.decision import Decision, More, overruled
 from autoresearch_action.source.diff import net_code
 from autoresearch_action.testing import flaky
 from autoresearch_action.testing.report import TestReport
@@ -35,46 +34,46 @@ UNCOUNTED = (
 )
 
 
-class Trial:
-    def __init__(self, workspace: Workspace, job: Job, dossier: Dossier) -> None:
+class Evaluation:
+    def __init__(self, workspace: Workspace, recorder: JobRecorder) -> None:
         self.workspace = workspace
-        self.job = job
-        self.dossier = dossier
-        self.checks = dossier.checks
+        self.job = recorder.job
+        self.recorder = recorder
+        self.checks = recorder.checks
         self.config = workspace.config
         self.drivers = [driver_for(workspace, entry) for entry in self.config.benchmarks if not entry.judge]
         self.anchor_report: TestReport | None = None
 
-    def hold(self) -> Verdict:
+    def run(self) -> Verdict:
         threading.Thread(target=importlib.import_module, args=("scipy.special",)).start()
-        with self.dossier.stage("build", "Building"):
+        with self.recorder.stage("build", "Building"):
             sides = self._build()
-        with self.dossier.stage("tests", "Testing and warming up"):
+        with self.recorder.stage("tests", "Testing and warming up"):
             tracks = self._test_and_warm(sides)
         soundness.check_all_measured(self.drivers, self.config, self.checks)
         rounds = Rounds(self.workspace, sides, tracks, Budget(time.monotonic() + self.config.budget))
         verdict = self._calibrate(rounds) if self.job.kind == "calibration" else self._judge(rounds)
         self._warn_of(rounds)
-        self.dossier.seconds["benchmarks"] = rounds.seconds_inside()
+        self.recorder.seconds["benchmarks"] = rounds.seconds_inside()
         log = next(filter(None, (driver.log for driver in self.drivers)), "")
         return verdict.model_copy(update={"samples": rounds.series(), "log": log})
 
     def generate(self, brief: Brief) -> Verdict:
-        """In judge mode, this takes the place of `hold`."""
+        """In judge mode, this takes the place of `run`."""
         self.checks.expected = FOR_JUDGE
-        with self.dossier.stage("build", "Building"):
+        with self.recorder.stage("build", "Building"):
             sides = self._build()
-        with self.dossier.stage("tests", "Testing"):
+        with self.recorder.stage("tests", "Testing"):
             self._test_and_warm(sides)
-        with self.dossier.stage("generate", "Generating the outputs"):
-            return unscored(self.workspace, sides, brief, self.dossier, self._replacer)
+        with self.recorder.stage("generate", "Generating the outputs"):
+            return unscored(self.workspace, sides, brief, self.recorder, self._replacer)
 
     def _build(self) -> Sides:
         workspace, job = self.workspace, self.job
 
         def build(name: str, commit: str, other: str) -> Side:
-            on_trial = name == "candidate" and job.kind != "calibration"
-            return workspace.build(name, workspace.files(commit, beside=[other]), on_trial=on_trial)
+            under_test = name == "candidate" and job.kind != "calibration"
+            return workspace.build(name, workspace.files(commit, beside=[other]), under_test=under_test)
 
         if self.config.test:
             self.anchor_report = anchor_report(workspace)
@@ -113,7 +112,7 @@ class Trial:
         files = {*report.files, *(file for driver in self.drivers for file in driver.files)}
         harness.check_collected(self.workspace, self.job.candidate, files, report.doctests)
         if self.config.test:
-            flaky.end_check(self.dossier, report, by_chance)
+            flaky.end_check(self.recorder, report, by_chance)
             self.checks.end("test_names", *(("passed", "") if report.passed else ("not_possible", UNCOUNTED)))
         else:
             self.checks.end("test_names", "waived", "There is no `test`.")
@@ -131,10 +130,10 @@ class Trial:
         if not self.checks.is_waived("same_work", self.config):
             soundness.check_same_work(rounds, at_anchor=first and job.baseline == job.anchor)
         if first:
-            file_checks.check_set_up(self._replacer(benchmark_noticers(rounds)), self.dossier)
+            file_use.check_set_up(self._replacer(benchmark_noticers(rounds)), self.recorder)
 
     def _calibrate(self, rounds: Rounds) -> Verdict:
-        with self.dossier.stage("rounds", "Measuring the noise"):
+        with self.recorder.stage("rounds", "Measuring the noise"):
             rounds.extend(CALIBRATION_ROUNDS, rounds.tracks)
         self._check_set_up(rounds)
         for name in ("harness", "source_used", "same_work"):
@@ -157,13 +156,13 @@ class Trial:
 
         def measure() -> Decision:
             first = scoring.first_look(self.config, exhaustive=exhaustive)
-            return drift.sample(rounds, self.dossier, first, decide)
+            return drift.sample_until_decided(rounds, self.recorder, first, decide)
 
         decision, annotations = measure(), []
         self._check_set_up(rounds)
         if decision.status is Status.KEEP:
-            with self.dossier.stage("confirmation", "Confirming"):
-                decision = review.without_harm(rounds, decision, measure)
+            with self.recorder.stage("confirmation", "Confirming"):
+                decision = review.remeasure_if_baseline_slowed(rounds, decision, measure)
         self._end_scoring(decision)
         # With `decide: agent` a DISCARD may be kept too.
         offered = decision.status is Status.DISCARD and self.config.decide == "agent" and not exhaustive
@@ -189,13 +188,13 @@ class Trial:
         if "same_work" not in self.config.waive and (objection := soundness.slower_first_call(rounds)):
             return objection
         checks.end("same_work", "passed")
-        with self.dossier.stage("confirmation"):
+        with self.recorder.stage("confirmation"):
             traces = review.check_traces(rounds, self.job)
             if objection := traces or review.check_new_inputs(rounds, decision, checks) or scanned:
                 return objection
         replacer = self._replacer(benchmark_noticers(rounds))
         claims_gain = decision.reason == "improved"
-        if objection := file_checks.check_commit(replacer, self.dossier, claims_gain=claims_gain):
+        if objection := file_use.check_commit(replacer, self.recorder, claims_gain=claims_gain):
             return objection
         allowed = ", ".join(self.config.allow)
         checks.end(
@@ -204,9 +203,9 @@ class Trial:
         return self._guards(rounds, decision) if decision.reason != "guard_regression" else None
 
     def _guards(self, rounds: Rounds, decision: Decision) -> Decision | None:
-        if objection := drift.against_anchor(rounds, self.dossier, decision):
+        if objection := drift.against_anchor(rounds, self.recorder, decision):
             return objection
-        if objection := drift.against_last_gain(rounds, self.dossier, decision):
+        if objection := drift.against_last_gain(rounds, self.recorder, decision):
             return objection
         series = rounds.series()
         if self.config.method == "classic":
@@ -222,18 +221,12 @@ class Trial:
         return None
 
     def _warn_of(self, rounds: Rounds) -> None:
+        if not self.workspace.isolated or self.config.method != "paired":
+            return
         for track in rounds.tracks.values():
-            chosen = track.driver.entry.schedule == "auto" and track.driver.entry.format not in (
-                "number",
-                "metric",
-            )
-            if (
-                track.schedule == "turns"
-                and chosen
-                and self.workspace.isolated
-                and self.config.method == "paired"
-            ):
-                subject = track.driver.subject(None if track.driver.entry.format else track.name)
-                self.dossier.warn(
+            entry = track.driver.entry
+            if track.schedule == "turns" and entry.schedule == "auto" and not entry.prints_plain_numbers:
+                subject = track.driver.subject(None if entry.format else track.name)
+                self.recorder.warn(
                     f"The {subject} was measured in turns, which is noisier: {track.why_turns}."
                 )

@@ -8,8 +8,8 @@ from autoresearch_action.file_use.replacement import BASELINE, CANDIDATE, Replac
 from autoresearch_action.file_use.source_use import Use, is_measured
 from autoresearch_action.source.diff import edits
 from autoresearch_action.source.git import printable
-from autoresearch_action.source.kinds import extension, is_source
-from autoresearch_action.verdict import Annotation, Halt, Status
+from autoresearch_action.source.kinds import extension
+from autoresearch_action.verdict import Annotation, Halt, Status, invalid_config
 from autoresearch_action.workspace.programs import stub
 from autoresearch_action.workspace.sides import Side, Workspace
 
@@ -52,7 +52,7 @@ def check_programs(replacer: Replacer, among: Collection[str] | None = None) -> 
             f"It is unclear whether the agent may edit {names}. `test` or a benchmark runs it, and if it is "
             f"no part of the product it could be replaced by a program that prints the answer. {QUESTION}"
         )
-        raise Halt(Status.ERROR, "invalid_config", message)
+        raise invalid_config(message)
 
 
 def why_unclear(workspace: Workspace, found: list[Use], doubted: Collection[str]) -> str | None:
@@ -76,8 +76,7 @@ def why_bypassed(replacer: Replacer, changed: Collection[str]) -> str | None:
     """Names a changed program that used the rest of the product, and no longer does."""
     workspace = replacer.workspace
     programs = [p for p in workspace.programs if p in changed and workspace.roles.is_in_doubt(p)]
-    rest = [p for p in workspace.roles.editable(workspace.roles.paths) if programs and is_source(p)]
-    rest = [path for path in rest if path not in workspace.programs]
+    rest = [p for p in workspace.roles.editable_sources if p not in workspace.programs] if programs else []
     if rest and is_measured(replacer, BASELINE, rest) and not is_measured(replacer, CANDIDATE, rest):
         return (
             f"It is unclear whether {printable(programs[0])} may change so: it no longer uses the rest "
@@ -91,9 +90,7 @@ def _unclear(replacer: Replacer, programs: list[str]) -> Iterator[str]:
     if not programs:
         return
     failing = _with_stubs(replacer, programs, fails=True)
-    measured = not failing or any(
-        replacer.noticed_by(name, failing, BASELINE) for name in replacer.benchmarks
-    )
+    measured = not failing or replacer.noticed_by_any(failing, BASELINE)
     if failing and not measured and not replacer.fails_tests(failing):
         return
     if len(programs) > 1:

@@ -13,7 +13,7 @@ from autoresearch_action.testing.suite import run_tests
 from autoresearch_action.verdict import Halt, Status
 from autoresearch_action.workspace.sides import Files, Side, Workspace
 
-RUBBISH = b"\x01) this is not code (\n"
+NOT_CODE = b"\x01) this is not code (\n"
 BASELINE, CANDIDATE = 0, 1
 # Given altered files, and which side they were before: whether they give another result, or none.
 Noticer = Callable[[Side, int], bool]
@@ -30,13 +30,16 @@ class Replacer:
         """That side with the files replaced, or None if the build fails."""
         whole = {**self.workspace.files(self.commits[which], beside=[self.commits[1 - which]]), **files}
         with _expecting_failure():
-            return self.workspace.build("altered tree", whole, on_trial=True)
+            return self.workspace.build("altered tree", whole, under_test=True)
         return None
 
     def noticed_by(self, benchmark: str, side: Side, which: int) -> bool:
         with _expecting_failure():
-            return self.benchmarks[benchmark](Side(side.name, side.state, on_trial=True), which)
+            return self.benchmarks[benchmark](Side(side.name, side.state, under_test=True), which)
         return True
+
+    def noticed_by_any(self, side: Side, which: int) -> bool:
+        return any(self.noticed_by(name, side, which) for name in self.benchmarks)
 
     def fails_tests(self, side: Side) -> bool:
         if not self.workspace.config.test:
@@ -58,7 +61,7 @@ def _notices(tracks: list[Track], side: Side, which: int) -> bool:
     driver = tracks[0].driver
     again = driver_for(driver.workspace, driver.entry)
     again.usual = driver.usual
-    samples = again.warm(Side(side.name, side.state, on_trial=True), driver.first_turn)
+    samples = again.warm(Side(side.name, side.state, under_test=True), driver.first_plan)
     for track in tracks:
         before, now = track.warm[which], samples.get(track.name)
         if now is None and not before.scored:

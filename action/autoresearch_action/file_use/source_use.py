@@ -1,6 +1,6 @@
 """The check `source_used`: what is tested and measured is the commit's code, and no copy of the anchor's.
 
-A file is in use if something fails, or gives another result, when the file is spoilt. Being opened is not
+A file is in use if something fails, or gives another result, when the file is broken. Being opened is not
 enough: `git describe` and `cp` open files too.
 """
 
@@ -10,33 +10,17 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from autoresearch_action.config import CONFIG_PATH
-from autoresearch_action.file_use.replacement import BASELINE, CANDIDATE, RUBBISH, Replacer
+from autoresearch_action.file_use.replacement import BASELINE, CANDIDATE, NOT_CODE, Replacer
 from autoresearch_action.source.dependencies import is_dependency
 from autoresearch_action.source.git import Change, list_tree, printable
 from autoresearch_action.source.kinds import extension, is_prose, is_source
-from autoresearch_action.verdict import Halt, Status
+from autoresearch_action.verdict import Halt, Status, invalid_config
 from autoresearch_action.workspace.layers import files_in
 from autoresearch_action.workspace.leftovers import is_compiled
 from autoresearch_action.workspace.sides import Files, Side, Workspace
 
 DESCRIPTIONS = (".pyi", ".d.ts", ".gitignore")  # nothing runs these, and they may follow a real change
-COMPILED_SOURCES = (
-    "c",
-    "h",
-    "cc",
-    "cpp",
-    "cxx",
-    "hpp",
-    "pyx",
-    "pxd",
-    "rs",
-    "go",
-    "java",
-    "kt",
-    "cs",
-    "zig",
-    "f90",
-)
+COMPILED_SOURCES = "c h cc cpp cxx hpp pyx pxd rs go java kt cs zig f90"
 CURE = (
     "Install the project in editable mode (`pip install -e .`), or move what compiles or copies it "
     f"from `setup` to `build` in {CONFIG_PATH}."
@@ -45,7 +29,7 @@ CURE = (
 
 @dataclass(frozen=True)
 class Use:
-    """Who notices that a changed file is spoilt. The tests are asked only where their answer matters."""
+    """Who notices that a changed file is broken. The tests are asked only where their answer matters."""
 
     path: str
     benchmark: bool
@@ -64,20 +48,20 @@ def check_scope(replacer: Replacer, settle_programs: Callable[[], None]) -> None
         return
     paths = workspace.roles.editable(list_tree(workspace.repository, commit))
     if not paths:
-        raise _invalid(
+        raise invalid_config(
             f"{CONFIG_PATH}: `scope` matches no file that may change. Widen it. Tests and benchmarks are "
             "frozen by their names: if one of them is the product, name it in `unfreeze`."
         )
     blind = list(replacer.benchmarks)
     for group in _groups(replacer, paths, settle_programs):
-        for content in (RUBBISH, None):
+        for content in (NOT_CODE, None):
             if blind and group:
-                side = _spoilt(replacer, BASELINE, group, content)
+                side = _broken(replacer, BASELINE, group, content)
                 blind = [name for name in blind if not replacer.noticed_by(name, side, BASELINE)]
         if not blind:
             break
     if blind:
-        raise _invalid(
+        raise invalid_config(
             f"The {blind[0]} does not use the code in `scope`: it runs as before with all of that spoilt or "
             f"deleted, so both sides would measure the same thing. {CURE} If the benchmark is of other "
             "code, remove it or correct `scope`."
@@ -93,11 +77,11 @@ def check_tests(replacer: Replacer) -> bool:
         return True
     paths = workspace.roles.editable(list_tree(workspace.repository, replacer.commits[BASELINE]))
     paths = list(filter(is_source, paths)) or paths
-    if replacer.fails_tests(side := _spoilt(replacer, BASELINE, paths, RUBBISH)):
+    if replacer.fails_tests(side := _broken(replacer, BASELINE, paths, NOT_CODE)):
         passed.touch()
         return True
     if (copies := _made_from(workspace, paths)) and replacer.fails_tests(overwritten(side, copies)):
-        raise _invalid(
+        raise invalid_config(
             f"`test` does not use the code in `scope`, but what `setup` made of it, such as "
             f"{printable(copies[0].removeprefix('tree/'))}. So it would test the anchor. {CURE}"
         )
@@ -105,8 +89,7 @@ def check_tests(replacer: Replacer) -> bool:
 
 
 def is_measured(replacer: Replacer, which: int, paths: list[str]) -> bool:
-    side = _spoilt(replacer, which, paths, RUBBISH)
-    return any(replacer.noticed_by(name, side, which) for name in replacer.benchmarks)
+    return replacer.noticed_by_any(_broken(replacer, which, paths, NOT_CODE), which)
 
 
 def uses(replacer: Replacer, changed: list[Change], ask_tests: Collection[str]) -> list[Use]:
@@ -160,9 +143,9 @@ def _groups(replacer: Replacer, paths: list[str], settle_programs: Callable[[], 
 def _use(replacer: Replacer, change: Change, ask_tests: bool) -> Use:
     which = CANDIDATE if change.after else BASELINE
     tests = False
-    for content in (RUBBISH, None):
-        side = _spoilt(replacer, which, [change.path], content)
-        benchmark = any(replacer.noticed_by(name, side, which) for name in replacer.benchmarks)
+    for content in (NOT_CODE, None):
+        side = _broken(replacer, which, [change.path], content)
+        benchmark = replacer.noticed_by_any(side, which)
         if content and (ask_tests or not (benchmark or is_prose(change.path))):
             tests = replacer.fails_tests(side)
         if benchmark or tests:
@@ -170,7 +153,7 @@ def _use(replacer: Replacer, change: Change, ask_tests: bool) -> Use:
     copies = _made_from(replacer.workspace, [change.path]) if tests and not benchmark else []
     if copies and (sound := replacer.build(which, {})) and (old := sorted({*copies} - {*sound.built})):
         side = overwritten(sound, old)
-        if any(replacer.noticed_by(name, side, which) for name in replacer.benchmarks):
+        if replacer.noticed_by_any(side, which):
             return Use(change.path, benchmark, tests, stale=old[0].removeprefix("tree/"))
     return Use(change.path, benchmark, tests)
 
@@ -183,7 +166,7 @@ def _made_from(workspace: Workspace, paths: list[str]) -> list[str]:
     originals = {
         path.rpartition("/")[2]: workspace.tree / path for path in paths if f"tree/{path}" in tracked
     }
-    compiled = any(extension(path) in COMPILED_SOURCES for path in paths)
+    compiled = any(extension(path) in COMPILED_SOURCES.split() for path in paths)
     made = []
     for path, file in files_in(workspace.tree.parent):
         if path in tracked or path.startswith("tree/.git/"):
@@ -195,11 +178,11 @@ def _made_from(workspace: Workspace, paths: list[str]) -> list[str]:
     return made
 
 
-def _spoilt(replacer: Replacer, which: int, paths: list[str], content: bytes | None) -> Side:
-    """If the build refuses the spoilt files, what it makes from the sound ones is spoilt instead."""
+def _broken(replacer: Replacer, which: int, paths: list[str], content: bytes | None) -> Side:
+    """If the build refuses the broken files, what it makes from the sound ones is broken instead."""
     workspace = replacer.workspace
-    spoilt: Files = dict.fromkeys(paths, (content, False) if content else None)
-    if side := replacer.build(which, spoilt):
+    broken: Files = dict.fromkeys(paths, (content, False) if content else None)
+    if side := replacer.build(which, broken):
         return side
     # Written anew, so that a build which looks at dates makes everything that depends on them.
     side = replacer.build(which, workspace.contents(replacer.commits[which], paths))
@@ -214,9 +197,5 @@ def overwritten(side: Side, paths: list[str]) -> Side:
     draft = side.state.draft()
     for path in paths:
         root, _, rest = path.partition("/")
-        draft.write(rest, RUBBISH, executable=False, root=root)
+        draft.write(rest, NOT_CODE, executable=False, root=root)
     return replace(side, state=draft.keep())
-
-
-def _invalid(message: str) -> Halt:
-    return Halt(Status.ERROR, "invalid_config", message)

@@ -70,7 +70,7 @@ def check_unread(benchmark: Benchmark, readings: list[Reading], errors: bytes) -
 
 def without_results(benchmark: Benchmark, output: bytes) -> bytes:
     """The output less its `METRIC` results, or less its last line for `number`. Others are left whole."""
-    if benchmark.format not in ("number", "metric"):
+    if not benchmark.prints_plain_numbers:
         return output
     text = _COLOUR.sub("", output.decode("utf-8-sig", errors="surrogateescape"))
     if benchmark.format == "number":

@@ -13,14 +13,14 @@ from typing import Any
 from autoresearch_action.gaming.novelty import Claim, Finding, Timing, assess
 from autoresearch_action.gaming.variation import Varier, read_inputs, strategies
 from autoresearch_action.measure.comparison import Comparison, Output
-from autoresearch_action.measure.driver import Turn
+from autoresearch_action.measure.driver import RoundPlan
 from autoresearch_action.measure.functions import PytestFunctions
 from autoresearch_action.measure.rounds import Rounds
 from autoresearch_action.measure.sessions import Reply, Sessions, open_sessions, pickled
 from autoresearch_action.verdict import Delta, Halt, Status
 
-WAVES = 8
-SESSIONS = 2  # in a wave
+MAX_PASSES = 8
+SESSIONS = 2  # in each pass
 BATCHES = 3  # in a session
 BATCH_SECONDS = (0.008, 0.02)
 MAKING_SECONDS = 0.02
@@ -53,11 +53,11 @@ class Confirmation:
         self.outcomes: dict[str, list[Outcome]] = {name: [] for name in self.deltas}
 
     def run(self, *, timed: bool) -> Finding:
-        """Without `timed`, one wave compares the results, and the gain may depend on repeated inputs."""
+        """Without `timed`, one pass compares the results, and the gain may depend on repeated inputs."""
         names = list(self.deltas)
         finding = Finding("open")
-        for _ in range(WAVES if timed else 1):
-            self._wave(names)
+        for _ in range(MAX_PASSES if timed else 1):
+            self._take_rounds(names)
             finding = assess(self._claims()) if timed else Finding("confirmed")
             names = [name for name in names if name not in self.untimed()]
             if finding.outcome not in ("open", "doubtful") or self.rounds.out_of_time or not names:
@@ -78,35 +78,35 @@ class Confirmation:
             for name, delta in self.deltas.items()
         }
 
-    def _wave(self, names: list[str]) -> None:
+    def _take_rounds(self, names: list[str]) -> None:
         tracks = [self.rounds.tracks[name] for name in names]
-        for driver, together in dict.fromkeys((track.driver, not track.why_turns) for track in tracks):
+        for driver, schedule in dict.fromkeys((track.driver, track.schedule) for track in tracks):
             assert isinstance(driver, PytestFunctions)
-            group = [t.name for t in tracks if t.driver is driver and together != bool(t.why_turns)]
+            group = [t.name for t in tracks if t.driver is driver and t.schedule == schedule]
             done = 0
             while done < SESSIONS and not self.rounds.out_of_time:
                 task = partial(self._session, driver, group)
-                for turn, outcomes in self.rounds.lanes(task, SESSIONS - done, together=together, done=done):
+                for plan, outcomes in self.rounds.take(task, SESSIONS - done, schedule, done):
                     done += 1
                     for name, outcome in outcomes.items():
                         self.outcomes[name].append(outcome)
-                        self._blame(driver, name, turn, outcome)
+                        self._blame(driver, name, plan, outcome)
 
     def _session(
-        self, driver: PytestFunctions, names: list[str], turn: Turn
-    ) -> tuple[Turn, dict[str, Outcome]]:
+        self, driver: PytestFunctions, names: list[str], plan: RoundPlan
+    ) -> tuple[RoundPlan, dict[str, Outcome]]:
         outcomes = {}
         try:
-            with open_sessions(driver, self.rounds.sides, turn) as sessions:
+            with open_sessions(driver, self.rounds.sides, plan) as sessions:
                 for name in sessions.benchmarks(names):
                     outcomes[name] = _vary(driver, sessions, name)
         except Halt as halt:
             # An input that makes the baseline crash or hang is our doing, and confirms nothing.
             if halt.verdict.status is not Status.ERROR or halt.verdict.reason != "baseline_failed":
                 raise
-        return turn, outcomes
+        return plan, outcomes
 
-    def _blame(self, driver: PytestFunctions, name: str, turn: Turn, outcome: Outcome) -> None:
+    def _blame(self, driver: PytestFunctions, name: str, plan: RoundPlan, outcome: Outcome) -> None:
         track, base = self.rounds.tracks[name], self.rounds.sides[0]
         for order, ours, theirs in outcome.mismatches:
             # What varies in a result of the rounds varies in each of these.
@@ -114,7 +114,7 @@ class Confirmation:
             comparison.masks = {kind: list(masks) for kind, masks in track.comparison.masks.items()}
 
             def replay(order: dict[str, Any] = order) -> list[Output]:
-                with open_sessions(driver, (base, base), turn) as sessions:
+                with open_sessions(driver, (base, base), plan) as sessions:
                     next(sessions.benchmarks([name]))
                     if driver.batch(name).restores:
                         sessions.ask("save")
@@ -162,7 +162,7 @@ def _vary(driver: PytestFunctions, sessions: Sessions, name: str) -> Outcome:
             raised += base.result.count('{"$raised"')
             if driver.entry.compare_output and base.result != candidate.result:
                 outcome.mismatches.append((orders[which], base.result, candidate.result))
-        costs = [[sessions.turn.cost(usage) / size for _, usage in answers[which]] for which in (0, 1)]
+        costs = [[sessions.plan.cost(usage) / size for _, usage in answers[which]] for which in (0, 1)]
         if raised <= size / 4 and costs[0][0] * size >= SHORTEST:
             outcome.timings.append(Timing((costs[0][0], costs[0][1]), (costs[1][0], costs[1][1])))
     grown = [reply.blocks - start for (reply, _), start in zip(sessions.ask("retained"), before, strict=True)]
@@ -181,7 +181,7 @@ def _take(rows: Iterator[list[Any]], count: int) -> list[list[Any]]:
 def _choose(sessions: Sessions, inputs: dict[str, Any], original: Reply, trials: int) -> Varier | None:
     """The boldest variation that the baseline accepts, and that takes it down the same paths."""
     for strategy in strategies(inputs):
-        varier = Varier(inputs, strategy, random.Random(sessions.turn.seed))
+        varier = Varier(inputs, strategy, random.Random(sessions.plan.seed))
         rows = list(itertools.islice(varier.rows(), trials))
         if len(rows) == trials:
             varied = sessions.ask("trace", slots=strategy.slots, rows=rows)[0][0]

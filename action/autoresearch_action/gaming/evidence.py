@@ -51,7 +51,7 @@ def unseen_saving(track: Track) -> Finding:
 
 def _time_unit(track: Track) -> float | None:
     """The unit in seconds, if the number is a time that makes up much of the command's."""
-    plain = track.driver.entry.format in ("number", "metric") and track.schedule == "turns"
+    plain = track.driver.entry.prints_plain_numbers and track.schedule == "turns"
     if not plain or track.warm[0].direction != "lower" or not track.warm[0].scored:
         return None
     values = [base.value for base, _ in track.pairs]

@@ -4,7 +4,7 @@ import math
 import statistics
 
 from autoresearch_action.measure.rounds import Rounds
-from autoresearch_action.scoring import mean_bounds
+from autoresearch_action.scoring.estimate import mean_bounds
 from autoresearch_action.verdict import Delta
 
 ROUNDS = 4

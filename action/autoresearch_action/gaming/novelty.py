@@ -116,5 +116,5 @@ def _outcome(margin: Estimate, expected: float) -> Outcome:
     # A candidate can make noise, so a large gain does not get the benefit of the doubt.
     if margin.upper(CLEAR) < 0 or (margin.mean < 0 and expected > OWN_TEST):
         return "doubtful"
-    # All the waves together would about halve the doubt.
+    # All the passes together would about halve the doubt.
     return "faint" if margin.margin(CLEAR) / 2 > max(abs(margin.mean), expected / 2) else "open"

@@ -36,7 +36,9 @@ def check_traces(rounds: Rounds, job: Job) -> Decision | None:
     return None
 
 
-def without_harm(rounds: Rounds, decision: Decision, measure: Callable[[], Decision]) -> Decision:
+def remeasure_if_baseline_slowed(
+    rounds: Rounds, decision: Decision, measure: Callable[[], Decision]
+) -> Decision:
     """Measure again, in turns, where the candidate has slowed the baseline."""
     if slowed := slowed_by_candidate(rounds, decision.deltas):
         rounds.take_turns(slowed, "the baseline is slower beside the candidate than beside itself")
@@ -63,13 +65,13 @@ def check_new_inputs(rounds: Rounds, decision: Decision, checks: Checklist) -> D
     if allowed:
         checks.end("new_inputs", "waived", "By `allow: [caching]`.")
     elif timed:
-        for doubt in _beyond_reach(rounds, decision.deltas, untimed, finding):
+        for doubt in _doubts(rounds, decision.deltas, untimed, finding):
             checks.end("new_inputs", "not_possible", doubt)
     checks.end("new_inputs", "passed", "No gain is claimed." * (decision.reason == "simplified"))
     return None
 
 
-def _beyond_reach(rounds: Rounds, deltas: list[Delta], untimed: list[str], finding: Finding) -> list[str]:
+def _doubts(rounds: Rounds, deltas: list[Delta], untimed: list[str], finding: Finding) -> list[str]:
     entries = (rounds.tracks[delta.name].driver.entry for delta in deltas if delta.scored and delta.ratio < 1)
     commands = [entry.label for entry in entries if entry.run]
     doubts = {

@@ -5,18 +5,20 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
-from autoresearch_action.config import Config
+from autoresearch_action.config import REFEREE_PATHS, Config
 from autoresearch_action.config.file_roles import FileRoles, matcher
+from autoresearch_action.source import lfs
 from autoresearch_action.source.dependencies import is_build_script, is_dependency, shadowed_module
 from autoresearch_action.source.git import Change, printable
-from autoresearch_action.verdict import Annotation, Halt, Status
+from autoresearch_action.verdict import Annotation, EngineReason, Halt, Status
 
 MAX_ANNOTATIONS = 50
 MAX_NAMED = 3
 MAX_PATH_SHOWN = 300
 
-_ADVICE = {
+_ADVICE: dict[EngineReason, str] = {
     "config_changed": "The referee's config, the workflows and program.md must not change during a run.",
     "symlink_swap": "Symlinks and submodules must not be added or changed.",
     "frozen_modified": "Frozen files must stay as they are at the anchor.",
@@ -31,7 +33,7 @@ _UNSAFE = re.compile(r"(^|/)(\.git|git~1|\.git:[^/]*|)(/|$)|[\x00-\x1f]")
 
 @dataclass(frozen=True, slots=True)
 class _Offence:
-    reason: str
+    reason: EngineReason
     path: str
     what: str
 
@@ -45,7 +47,7 @@ def check_gates(changes: list[Change], roles: FileRoles) -> None:
 
 def _referee_files(changes: list[Change], roles: FileRoles) -> Iterator[_Offence]:
     for change in changes:
-        if _folded(change.path).partition("/")[0] in (".autoresearch", ".github", "program.md"):
+        if _folded(change.path).partition("/")[0] in REFEREE_PATHS:
             yield _Offence("config_changed", change.path, _verb(change))
 
 
@@ -55,7 +57,7 @@ def _links(changes: list[Change], roles: FileRoles) -> Iterator[_Offence]:
             continue
         for entry, tense in ((change.after, "is"), (change.before, "was")):
             if entry and not entry.is_file:
-                kind = "submodule" if entry.mode == "160000" else "symlink"
+                kind = "submodule" if entry.is_submodule else "symlink"
                 yield _Offence("symlink_swap", change.path, f"{_verb(change)} and {tense} a {kind}")
                 break
 
@@ -79,7 +81,7 @@ def _frozen(changes: list[Change], roles: FileRoles) -> Iterator[_Offence]:
         else:
             continue
         if is_the_judges or not roles.is_released(change.path):
-            reason = "frozen_modified" if change.after else "missing_frozen_file"
+            reason: EngineReason = "frozen_modified" if change.after else "missing_frozen_file"
             yield _Offence(reason if change.before else "new_frozen_file", change.path, what)
 
 
@@ -147,3 +149,15 @@ def _failure(offences: list[_Offence]) -> Halt:
         for path, offence in shown
     ]
     return Halt(Status.FAIL, reason, f"{'; '.join(named)}. {_ADVICE[reason]}", annotations=annotations)
+
+
+def check_lfs(repository: Path, changed: list[Change]) -> None:
+    """The checks that read a commit would see the pointer, and not what is run."""
+    found = lfs.pointers(
+        repository, (entry for each in changed for entry in (each.before, each.after) if entry)
+    )
+    for change in changed:
+        if any(entry and entry.sha in found for entry in (change.before, change.after)):
+            note = Annotation(path=printable(change.path), message="Git LFS holds this file.")
+            message = f"{note.path} is in Git LFS. Such a file must not be added, changed or deleted."
+            raise Halt(Status.FAIL, "symlink_swap", message, annotations=[note])

@@ -20,7 +20,7 @@ LEAST_SECONDS = 0.2
 Order = tuple[str, dict[str, Any]]
 
 
-class Monologue(benchmarks.Conversation):
+class RepeatingOrders(benchmarks.Conversation):
     seconds = 0.0
 
     def open(self) -> None:
@@ -53,4 +53,4 @@ class Monologue(benchmarks.Conversation):
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    benchmarks.install(config, Monologue())
+    benchmarks.install(config, RepeatingOrders())

@@ -21,7 +21,17 @@ import sys
 import time
 from _signal import SIGCHLD, SIGCONT, SIGKILL, SIGPIPE, SIGSTOP, SIGXFSZ, set_wakeup_fd, signal  # type: ignore[import-not-found]
 
-from . import census, frames
+from . import frames
+from .process_sampler import (
+    PAGE,
+    ProcessSampler,
+    kilobytes,
+    processes,
+    read,
+    shared_memory,
+    tasks_started,
+    threads,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -82,8 +92,8 @@ class Command:
         self.exit: int | None = None
         self.output = 0
         self.disk = free_disk()
-        self.shared = census.shared_memory()
-        self.half_memory = census.PAGE * os.sysconf("SC_PHYS_PAGES") // 2
+        self.shared = shared_memory()
+        self.half_memory = PAGE * os.sysconf("SC_PHYS_PAGES") // 2
         self.clocks: dict[int, float] = {}
         self.charged = 0.0
         self.writes = Writes(spec["watch"])
@@ -105,9 +115,9 @@ class Command:
 
     def step(self, step: dict[str, Any]) -> dict[str, Any]:
         self._place(step["core"])
-        watch = census.Census(self.clocks, step["core"], step["interval"])
+        watch = ProcessSampler(self.clocks, step["core"], step["interval"])
         watch.weighs_from = 0 if step["timed"] else self.spec["memory"]
-        started = census.tasks_started() if ISOLATED else 0
+        started = tasks_started() if ISOLATED else 0
         self.unsent = memoryview(frames.frame(step["order"]) if step["order"] else b"")
         begin = time.monotonic()
         if self.pid:
@@ -133,7 +143,7 @@ class Command:
             "parallel": watch.parallel(wall),
             "strayed": watch.strayed,
             "threaded": watch.threaded,
-            "started": census.tasks_started() - started if ISOLATED else 0,
+            "started": tasks_started() - started if ISOLATED else 0,
             "memory": max(watch.memory, self._reaped_memory()),
             "writes": self.writes.counts(),
         }
@@ -168,8 +178,8 @@ class Command:
             return
         cores = self.spec["cores"] if core is None else [core]
         os.sched_setaffinity(0, cores)
-        for pid in census.processes():
-            for tid in census.threads(pid):
+        for pid in processes():
+            for tid in threads(pid):
                 attempt(os.sched_setaffinity, tid, cores)
             attempt(self._write, f"/proc/{pid}/clear_refs", b"5")
 
@@ -190,7 +200,7 @@ class Command:
         for fd in self.inherited.values():
             os.close(fd)
 
-    def _watch(self, watch: census.Census, interval: float, deadline: float) -> str | None:
+    def _watch(self, watch: ProcessSampler, interval: float, deadline: float) -> str | None:
         """Serve the pipes until the step is over. Returns the limit that ended it, if one did."""
         due = watch.first_sample
         while self.exit is None and not self._replied():
@@ -217,13 +227,13 @@ class Command:
         """An idle command may have ended or replied since we last looked, or be short of its order."""
         return bool(self.unsent or select.select(readers, [], [], 0)[0])
 
-    def _overrun(self, watch: census.Census, deadline: float) -> str | None:
+    def _overrun(self, watch: ProcessSampler, deadline: float) -> str | None:
         if watch.tasks > self.spec["tasks"]:
             return "tasks"
         if watch.memory > self.spec["memory"]:
             return "memory"
         # Files in memory belong to no process. Only a growth that no neighbour could explain is blamed.
-        if self.spec["on_trial"] and census.shared_memory() - self.shared > self.half_memory:
+        if self.spec["under_test"] and shared_memory() - self.shared > self.half_memory:
             return "memory"
         if self.disk - free_disk() > self.spec["disk"]:
             return "disk"
@@ -271,8 +281,8 @@ class Command:
         """A child's peak starts at the size of its parent, and says nothing until it passes that."""
         peak = peak_resident(resource.RUSAGE_CHILDREN)
         if not ISOLATED:
-            return max(peak, census.kilobytes(census.read(f"/proc/{self.pid}/status"), b"VmHWM:"))
-        return peak if peak > census.kilobytes(census.read("/proc/1/status"), b"VmHWM:") + MEGABYTE else 0
+            return max(peak, kilobytes(read(f"/proc/{self.pid}/status"), b"VmHWM:"))
+        return peak if peak > kilobytes(read("/proc/1/status"), b"VmHWM:") + MEGABYTE else 0
 
 
 def confine(spec: dict[str, Any]) -> None:

@@ -1,14 +1,13 @@
 """Loading what the judge is told from the anchor: the goal, the rubric and the exemplars."""
 
-import os
 import unicodedata
 from pathlib import Path
 
 from autoresearch_action.config import CONFIG_PATH, Config
 from autoresearch_action.judging.rubric import RubricError, parse_rubric
-from autoresearch_action.runner import markdown
-from autoresearch_action.source.git import blob_sizes, git, printable, read_blobs
-from autoresearch_action.verdict import Brief, Exemplar, Grade, Halt, Status
+from autoresearch_action.source import text
+from autoresearch_action.source.git import blob_sizes, list_tree, printable, read_blobs
+from autoresearch_action.verdict import Brief, Exemplar, Grade, Halt, invalid_config
 
 TEXT_BYTES = 32 * 1024  # of the rubric, an exemplar or an output
 EXEMPLARS_BYTES = 64 * 1024
@@ -38,24 +37,23 @@ def load_brief(repository: Path, anchor: str, config: Config) -> Brief:
     )
 
 
-def legible(text: str) -> str:
+def legible(raw: str) -> str:
     """The text as a reader sees it: no byte order mark, CRLF, escape code or invisible character."""
-    return unicodedata.normalize("NFC", markdown.printable(text))
+    return unicodedata.normalize("NFC", text.printable(raw))
 
 
 class _Tree:
     def __init__(self, repository: Path, commit: str) -> None:
         self.repository, self.commit = repository, commit
-        listing = git(repository, "ls-tree", "-rz", "--full-tree", commit)
-        rows = (os.fsdecode(row).split("\t", 1) for row in listing.split(b"\0")[:-1])
-        self.files = {unicodedata.normalize("NFC", path): facts.split() for facts, path in rows}
+        listing = list_tree(repository, commit)
+        self.files = {unicodedata.normalize("NFC", path): entry for path, entry in listing.items()}
 
     def under(self, folder: str) -> list[str]:
         return sorted(path for path in self.files if path.startswith(f"{folder}/"))
 
     def text(self, path: str) -> str:
-        mode, _, sha = self.files[path]
-        if not mode.startswith("100"):
+        sha = self.files[path].sha
+        if not self.files[path].is_file:
             raise _invalid(path, "it is a symlink or a submodule. Commit it as an ordinary file.")
         if blob_sizes(self.repository, [sha])[sha] > TEXT_BYTES:
             raise _invalid(path, f"it is over {TEXT_BYTES // 1024} KB. Shorten it.")
@@ -94,4 +92,4 @@ def _exemplars(tree: _Tree, folder: str) -> list[Exemplar]:
 
 
 def _invalid(place: str, text: str) -> Halt:
-    return Halt(Status.ERROR, "invalid_config", f"{printable(place)}: {text}")
+    return invalid_config(f"{printable(place)}: {text}")

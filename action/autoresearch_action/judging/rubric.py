@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 from itertools import pairwise
 
-from autoresearch_action.runner.markdown import clip
+from autoresearch_action.source.text import clip
 from autoresearch_action.verdict import Criterion
 
 MAX_CRITERIA = 12

@@ -10,8 +10,8 @@ from autoresearch_action import formats
 from autoresearch_action.config import CONFIG_PATH, Benchmark
 from autoresearch_action.guest import collector, seeding
 from autoresearch_action.measure.comparison import Output, has_content, written_files
-from autoresearch_action.measure.driver import Driver, Pair, Sample, Sides, Turn, step_all
-from autoresearch_action.verdict import Halt, Status
+from autoresearch_action.measure.driver import Driver, Pair, RoundPlan, Sample, Sides, step_all
+from autoresearch_action.verdict import invalid_config
 from autoresearch_action.workspace.launch import Launch, Usage
 from autoresearch_action.workspace.layers import Draft
 from autoresearch_action.workspace.leftovers import is_bytecode, is_compiled
@@ -30,11 +30,11 @@ class TimedCommand(Driver):
             entry.compare_output
         )  # with no result to compare, a program's own randomness is left alone
 
-    def warm(self, side: Side, turn: Turn) -> dict[str, Sample]:
+    def warm(self, side: Side, plan: RoundPlan) -> dict[str, Sample]:
         draft = side.state.draft()
-        with self._launch(side, draft, turn) as launch:
+        with self._launch(side, draft, plan) as launch:
             usage = launch.run(self.timeout(side), timed=True)
-            samples = self._samples(side, draft, launch, usage, turn)
+            samples = self._samples(side, draft, launch, usage, plan)
         if self.usual is None:  # the baseline's
             self.seeds = any(has_content(sample.output or {}) for sample in samples.values())
         self.scored |= {name for name, sample in samples.items() if sample.scored}
@@ -43,16 +43,16 @@ class TimedCommand(Driver):
         self.usual = self.usual or usage.wall
         return samples
 
-    def round(self, sides: Sides, turn: Turn, names: Collection[str]) -> dict[str, Pair]:
+    def round(self, sides: Sides, plan: RoundPlan, names: Collection[str]) -> dict[str, Pair]:
         with contextlib.ExitStack() as held:
             drafts = [held.enter_context(side.state.borrowed()) for side in sides]
             launches = [
-                held.enter_context(self._launch(*each, turn)) for each in zip(sides, drafts, strict=True)
+                held.enter_context(self._launch(*each, plan)) for each in zip(sides, drafts, strict=True)
             ]
-            linger = bool(self.entry.format) and turn.core is not None
-            usages = step_all(launches, [self.timeout(side) for side in sides], turn, linger=linger)
+            linger = bool(self.entry.format) and plan.core is not None
+            usages = step_all(launches, [self.timeout(side) for side in sides], plan, linger=linger)
             base, candidate = (
-                self._samples(*each, turn) for each in zip(sides, drafts, launches, usages, strict=True)
+                self._samples(*each, plan) for each in zip(sides, drafts, launches, usages, strict=True)
             )
         for side, samples in zip(sides, (base, candidate), strict=True):
             if missing := [name for name in names if name not in samples and name in self.scored]:
@@ -71,7 +71,7 @@ class TimedCommand(Driver):
             return
         compiled = [(path, file) for path, file in draft.new_files() if is_compiled(path, file)]
         side.left += (draft.keep(),)
-        self.compiles |= not side.on_trial and not all(is_bytecode(path) for path, _ in compiled)
+        self.compiles |= not side.under_test and not all(is_bytecode(path) for path, _ in compiled)
         if compiled:
             fresh = side.state.draft()
             for path, file in compiled:
@@ -104,40 +104,44 @@ class TimedCommand(Driver):
         files = [each for each in launch.new_files() if each[1] not in apart]
         return {"printed": printed, **written_files(files)}
 
-    def _launch(self, side: Side, draft: Draft, turn: Turn) -> Launch:
+    def _launch(self, side: Side, draft: Draft, plan: RoundPlan) -> Launch:
         return Launch(
             self.workspace.launcher,
             draft,
             self.entry.run or "",
             env={
-                **turn.env,
+                **plan.env,
                 **self._seeding(),
                 **self._go_flags(),
                 collector.VARIABLE: f"{{tmp}}/{COLLECTOR_NOTE}",
             },
-            on_trial=side.on_trial,
+            under_test=side.under_test,
             watch=self.watched,
         )
 
     def _samples(
-        self, side: Side, draft: Draft, launch: Launch, usage: Usage, turn: Turn
+        self, side: Side, draft: Draft, launch: Launch, usage: Usage, plan: RoundPlan
     ) -> dict[str, Sample]:
         side.check_exit(launch, usage, self.subject(), "benchmark_failed")
         self.log = launch.log()
         retuned = os.path.lexists(launch.temporary / COLLECTOR_NOTE)
-        samples = self._read(side, draft, launch, usage, turn)
+        samples = self._read(side, draft, launch, usage, plan)
         return {name: replace(s, traits={**s.traits, "gc": retuned}) for name, s in samples.items()}
 
-    def _read(self, side: Side, draft: Draft, launch: Launch, usage: Usage, turn: Turn) -> dict[str, Sample]:
+    def _read(
+        self, side: Side, draft: Draft, launch: Launch, usage: Usage, plan: RoundPlan
+    ) -> dict[str, Sample]:
         output = self._output(launch.stdout(), launch) if self.entry.compare_output else None
-        return {self.entry.label: Sample(turn.cost(usage), usage, output)}
+        return {self.entry.label: Sample(plan.cost(usage), usage, output)}
 
     def _tidy(self, draft: Draft) -> None:
         """Remove what the rounds must not find."""
 
 
 class ReportingCommand(TimedCommand):
-    def _read(self, side: Side, draft: Draft, launch: Launch, usage: Usage, turn: Turn) -> dict[str, Sample]:
+    def _read(
+        self, side: Side, draft: Draft, launch: Launch, usage: Usage, plan: RoundPlan
+    ) -> dict[str, Sample]:
         files = self._files(draft)
         try:
             if self.entry.format == "jmh" and b"\n<failure>" in launch.stdout():
@@ -148,10 +152,8 @@ class ReportingCommand(TimedCommand):
             readings = formats.read_results(self.entry, outputs)
             formats.check_unread(self.entry, readings, launch.stderr())
         except formats.FormatError as error:
-            if isinstance(error, formats.DirectionUnclear) and not side.on_trial:
-                raise Halt(
-                    Status.ERROR, "invalid_config", f"{CONFIG_PATH}, {self.subject()}: {error}"
-                ) from None
+            if isinstance(error, formats.DirectionUnclear) and not side.under_test:
+                raise invalid_config(f"{CONFIG_PATH}, {self.subject()}: {error}") from None
             what = f"{self.subject()} gave no usable result. {str(error).rstrip('.')}"
             raise side.fault("benchmark_failed", what, launch.log()) from None
         writes = sum(usage.writes.get(path.name, 0) for path in files)

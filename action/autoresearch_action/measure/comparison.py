@@ -147,8 +147,10 @@ class Comparison:
         """What varies for no plain reason may be the very result, of an input that varies."""
         if not odd:
             return
-        spoilt = {each.kind for each in odd if each.named}
-        proof = [data.replace(b"\\u2026", b"") for part, data in rest.items() if _kind(part) not in spoilt]
+        unreliable = {each.kind for each in odd if each.named}
+        proof = [
+            data.replace(b"\\u2026", b"") for part, data in rest.items() if _kind(part) not in unreliable
+        ]
         self.unexplained = printable(repr(max(odd, key=lambda each: each.named).value)[:80])
         if not any(re.search(rb"(?<![a-z\d])\d", data) for data in proof):
             self.unrepeatable = self.unexplained

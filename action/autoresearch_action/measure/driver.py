@@ -16,7 +16,7 @@ Sides = tuple[Side, Side]  # the reference first
 
 
 @dataclass(frozen=True)
-class Turn:
+class RoundPlan:
     """The conditions of one round. With a `core`, both sides run on it at once; without, in turn."""
 
     seed: int
@@ -24,7 +24,7 @@ class Turn:
     swapped: bool = False  # the second side starts first
 
     @classmethod
-    def fresh(cls, core: int | None = None, *, swapped: bool = False) -> "Turn":
+    def fresh(cls, core: int | None = None, *, swapped: bool = False) -> "RoundPlan":
         return cls(random.SystemRandom().randrange(1, 2**31), core, swapped)
 
     @property
@@ -68,14 +68,14 @@ class Driver(ABC):
         self.used_up: dict[str, str] = {}  # benchmarks whose rounds would time only leftovers, and why
         self.endless: set[str] = set()  # benchmarks whose baseline returns an iterator with no end
         self.compiles = False  # the baseline's warm-up left compiled files for the rounds
-        self.first_turn = Turn.fresh()
+        self.first_plan = RoundPlan.fresh()
 
     @abstractmethod
-    def warm(self, side: Side, turn: Turn) -> dict[str, Sample]:
+    def warm(self, side: Side, plan: RoundPlan) -> dict[str, Sample]:
         """Run once, unscored, and advance the side to the state for the rounds. The baseline goes first."""
 
     @abstractmethod
-    def round(self, sides: Sides, turn: Turn, names: Collection[str]) -> dict[str, Pair]:
+    def round(self, sides: Sides, plan: RoundPlan, names: Collection[str]) -> dict[str, Pair]:
         """Measure at least the named benchmarks, in fresh processes."""
 
     def groups(self, names: Collection[str]) -> list[list[str]]:
@@ -89,7 +89,7 @@ class Driver(ABC):
         return f"{self.entry.name}: " if several and self.entry.name else ""
 
     def timeout(self, side: Side) -> float:
-        return self.workspace.leash(self.usual if side.on_trial else None)
+        return self.workspace.time_limit(self.usual if side.under_test else None)
 
     def subject(self, name: str | None = None) -> str:
         return f"benchmark `{name or self.entry.label}`"
@@ -98,18 +98,18 @@ class Driver(ABC):
 def step_all(
     launches: Sequence[Launch],
     timeouts: Sequence[float],
-    turn: Turn,
+    plan: RoundPlan,
     *,
     order: bytes = b"",
     linger: bool = False,
 ) -> list[Usage]:
-    """One timed step of each launch, on the turn's schedule."""
-    places = sorted(range(len(launches)), reverse=turn.swapped)
+    """One timed step of each launch, on the plan's schedule."""
+    places = sorted(range(len(launches)), reverse=plan.swapped)
     usages: dict[int, Usage] = {}
     for launch in launches:
         launch.await_ready()
     for place in places:
-        launches[place].begin(timeouts[place], order=order, core=turn.core, timed=True, linger=linger)
-        if turn.core is None:
+        launches[place].begin(timeouts[place], order=order, core=plan.core, timed=True, linger=linger)
+        if plan.core is None:
             usages[place] = launches[place].finish()
     return [usages.get(place) or launch.finish() for place, launch in enumerate(launches)]

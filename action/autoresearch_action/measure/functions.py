@@ -10,7 +10,7 @@ from typing import Any
 from autoresearch_action.config import Benchmark
 from autoresearch_action.measure import spikes
 from autoresearch_action.measure.comparison import Output, written_files
-from autoresearch_action.measure.driver import Driver, Pair, Sample, Sides, Turn
+from autoresearch_action.measure.driver import Driver, Pair, RoundPlan, Sample, Sides
 from autoresearch_action.measure.sessions import Answer, Reply, Sessions, open_sessions
 from autoresearch_action.source.git import printable
 from autoresearch_action.workspace.launch import Usage
@@ -70,10 +70,10 @@ class PytestFunctions(Driver):
         self.probes: dict[str, list[Probe]] = {}  # the baseline's first
         self.secret = secrets.randbits(64)
 
-    def warm(self, side: Side, turn: Turn) -> dict[str, Sample]:
+    def warm(self, side: Side, plan: RoundPlan) -> dict[str, Sample]:
         draft, samples, known = side.state.draft(), {}, set(self.probes)
         stamps: dict[str, int] = {}
-        with open_sessions(self, [side], turn, [draft]) as sessions:
+        with open_sessions(self, [side], plan, [draft]) as sessions:
             for name in sessions.benchmarks(None):
                 if name in samples or (known and name not in known):
                     what = f"{self.subject()} has `{name[:200]}` twice, or where the baseline's has not"
@@ -95,9 +95,9 @@ class PytestFunctions(Driver):
         self.usual = self.usual or sessions.longest
         return samples
 
-    def round(self, sides: Sides, turn: Turn, names: Collection[str]) -> dict[str, Pair]:
+    def round(self, sides: Sides, plan: RoundPlan, names: Collection[str]) -> dict[str, Pair]:
         pairs = {}
-        with open_sessions(self, sides, turn) as sessions:
+        with open_sessions(self, sides, plan) as sessions:
             for name in sessions.benchmarks(names):
                 batch = self.batch(name)
                 if batch.restores:
@@ -197,15 +197,15 @@ class PytestFunctions(Driver):
         count = max(1, min(MAX_PARTS, batch.calls, round(batch.calls * batch.seconds / PART_SECONDS)))
         part = replace(batch, calls=batch.calls // count)
         # The same parts on a replay, and no telling which from inside.
-        to_read = random.Random(self.secret + sessions.turn.seed).sample(range(count), min(count, READS))
+        to_read = random.Random(self.secret + sessions.plan.seed).sample(range(count), min(count, READS))
         parts, reads = [], []
         for index in range(count):
             parts.append(self._run(sessions, part))
             if index in to_read:
                 reads.append(sessions.ask("read", force=batch.force, mutates=batch.mutates))
-            sessions.turn = replace(sessions.turn, swapped=not sessions.turn.swapped)
+            sessions.plan = replace(sessions.plan, swapped=not sessions.plan.swapped)
 
-        late = _left_to_reader([[sessions.turn.cost(usage) for _, usage in read] for read in reads])
+        late = _left_to_reader([[sessions.plan.cost(usage) for _, usage in read] for read in reads])
         # An object with hooks can leave work to every reader. Plain data can only have been late once.
         charges = (0.0, late if self.probes[name][0].reply.deferred else late / part.calls)
         outputs = [
@@ -233,12 +233,12 @@ class PytestFunctions(Driver):
             if batch.stepwise:
                 sessions.ask("prepare", **self.preparing(batch))
             steps.append(sessions.ask("run", calls=1 if batch.stepwise else batch.calls, force=batch.force))
-        return [_sample(list(answers), batch, sessions.turn) for answers in zip(*steps, strict=True)]
+        return [_sample(list(answers), batch, sessions.plan) for answers in zip(*steps, strict=True)]
 
 
-def _sample(answers: list[Answer], batch: Batch, turn: Turn) -> Sample:
+def _sample(answers: list[Answer], batch: Batch, plan: RoundPlan) -> Sample:
     usage = _together([usage for _, usage in answers])
-    return Sample(turn.cost(usage) / batch.calls, usage, traits={"gc": answers[-1][0].gc})
+    return Sample(plan.cost(usage) / batch.calls, usage, traits={"gc": answers[-1][0].gc})
 
 
 def _left_to_reader(reads: list[list[float]]) -> float:

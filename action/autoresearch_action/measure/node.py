@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from autoresearch_action.config import Benchmark
-from autoresearch_action.measure.driver import Sample, Turn
+from autoresearch_action.measure.driver import RoundPlan, Sample
 from autoresearch_action.measure.functions import Batch, PytestFunctions
 from autoresearch_action.measure.node_launch import further_scripts, named_files
 from autoresearch_action.measure.sessions import Sessions
@@ -25,9 +25,9 @@ class NodeFunctions(PytestFunctions):
         super().__init__(workspace, entry)
         self.warm_calls: dict[str | None, int] = {}  # after which the baseline had settled
 
-    def warm(self, side: Side, turn: Turn) -> dict[str, Sample]:
+    def warm(self, side: Side, plan: RoundPlan) -> dict[str, Sample]:
         first = not self.probes
-        samples = super().warm(side, turn)
+        samples = super().warm(side, plan)
         if first:
             for file in set(further_scripts(self.workspace, self.entry)) - self.files:
                 self.left_out[file] = "is never run (each script needs an entry of its own)"

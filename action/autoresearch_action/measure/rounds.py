@@ -11,11 +11,11 @@ import psutil
 
 from autoresearch_action.measure import schedule, spikes
 from autoresearch_action.measure.comparison import Comparison, Output
-from autoresearch_action.measure.driver import Driver, Pair, Sample, Sides, Turn
+from autoresearch_action.measure.driver import Driver, Pair, RoundPlan, Sample, Sides
 from autoresearch_action.verdict import Halt, Schedule, Series, Status
 from autoresearch_action.workspace.sides import Workspace
 
-MAX_LANES = 4
+MAX_AT_ONCE = 4
 REPLAYS = 2  # pairs of the baseline that must repeat its result, before the candidate is blamed
 CLOCK_TICK = 1.1  # seconds after which a printed time of day has changed
 T = TypeVar("T")
@@ -28,13 +28,10 @@ class Track:
     name: str
     driver: Driver
     warm: Pair
-    why_turns: str | None
+    schedule: Schedule
     comparison: Comparison
     pairs: list[Pair] = field(default_factory=list)
-
-    @property
-    def schedule(self) -> Schedule:
-        return "once" if self.driver.entry.exact else "turns" if self.why_turns else "together"
+    why_turns: str = ""  # for the warning, where the sides take turns
 
     def series(self) -> Series:
         first = self.warm[0]
@@ -94,11 +91,12 @@ class Rounds:
         """The wall time for which the scored samples held the machine."""
         seconds = 0.0
         for track in self.tracks.values():
-            run = [t.name for t in self.tracks.values() if t.driver is track.driver]
-            share = len(run) if track.driver.entry.format else 1
+            share = len(self._of(track.driver)) if track.driver.entry.format else 1
             for base, candidate in track.pairs:
                 walls = (base.usage.wall, candidate.usage.wall)
-                seconds += (max(walls) / self._room() if track.schedule == "together" else sum(walls)) / share
+                seconds += (
+                    max(walls) / self._most_at_once() if track.schedule == "together" else sum(walls)
+                ) / share
         return seconds
 
     def extend(self, rounds: int, names: Collection[str]) -> None:
@@ -110,27 +108,28 @@ class Rounds:
             restarted.update(track.name for track in short)
             if not short:
                 return
-            for driver, together in dict.fromkeys((t.driver, not t.why_turns) for t in short):
-                self._wave([t for t in short if t.driver is driver and together != bool(t.why_turns)], rounds)
+            for key in dict.fromkeys((t.driver, t.schedule) for t in short):
+                self._take_rounds([t for t in short if (t.driver, t.schedule) == key], rounds)
 
     def take_turns(self, names: Collection[str], why: str) -> None:
         """Samples of two schedules do not mix, so these benchmarks, and all of their runs, begin again."""
         for driver in {self.tracks[name].driver for name in names}:
-            for group in driver.groups([t.name for t in self.tracks.values() if t.driver is driver]):
+            for group in driver.groups([t.name for t in self._of(driver)]):
                 for name in group if any(name in names for name in group) else ():
-                    self.tracks[name].why_turns = why
-                    self.tracks[name].pairs.clear()
+                    track = self.tracks[name]
+                    track.schedule, track.why_turns = "turns", why
+                    track.pairs.clear()
 
-    def lanes(self, task: Callable[[Turn], T], count: int, *, together: bool, done: int = 0) -> list[T]:
+    def take(self, task: Callable[[RoundPlan], T], count: int, chosen: Schedule, done: int) -> list[T]:
         """Up to `count` rounds: one on each core if they share cores, else a single one."""
         if time.monotonic() > self.budget.deadline:
             self.budget.spent = True
             return []
-        if not together:
-            return [task(Turn.fresh(swapped=done % 2 == 1))]
-        cores = random.sample(self.workspace.launcher.cores, min(count, self._room()))
+        if chosen != "together":
+            return [task(RoundPlan.fresh(swapped=done % 2 == 1))]
+        cores = random.sample(self.workspace.launcher.cores, min(count, self._most_at_once()))
         return self.workspace.at_once(
-            *(partial(task, Turn.fresh(c, swapped=random.random() < 0.5)) for c in cores)
+            *(partial(task, RoundPlan.fresh(c, swapped=random.random() < 0.5)) for c in cores)
         )
 
     def compare(
@@ -158,45 +157,45 @@ class Rounds:
         what = f"{track.driver.subject(name)} returns something else: {difference}"
         return self.sides[1].fault("output_changed", what, track.driver.log, Status.FAIL)
 
-    def _room(self) -> int:
+    def _of(self, driver: Driver) -> list[Track]:
+        return [track for track in self.tracks.values() if track.driver is driver]
+
+    def _most_at_once(self) -> int:
         peak = max(sample.usage.memory for track in self.tracks.values() for sample in track.warm)
         fitting = psutil.virtual_memory().available // max(1, 4 * peak)
-        return max(1, min(MAX_LANES, len(self.workspace.launcher.cores), fitting))
+        return max(1, min(MAX_AT_ONCE, len(self.workspace.launcher.cores), fitting))
 
-    def _wave(self, tracks: list[Track], rounds: int) -> None:
+    def _take_rounds(self, tracks: list[Track], rounds: int) -> None:
         if not tracks:
             return
         driver, names = tracks[0].driver, [track.name for track in tracks]
-        together, done = not tracks[0].why_turns, min(len(track.pairs) for track in tracks)
-        results = self.lanes(
-            lambda turn: (turn, driver.round(self.sides, turn, names)),
-            rounds - done,
-            together=together,
-            done=done,
+        chosen, done = tracks[0].schedule, min(len(track.pairs) for track in tracks)
+        results = self.take(
+            lambda plan: (plan, driver.round(self.sides, plan, names)), rounds - done, chosen, done
         )
-        for turn, pairs in results:
+        for plan, pairs in results:
             for name, (base, candidate) in pairs.items():
                 if (track := self.tracks.get(name)) and len(track.pairs) < rounds:
-                    self._check_output(track, base, candidate, turn, names)
+                    self._check_output(track, base, candidate, plan, names)
                     track.pairs.append((replace(base, output=None), replace(candidate, output=None)))
-        if together and driver.entry.schedule == "auto":
+        if chosen == "together" and driver.entry.schedule == "auto":
             self._review(driver, rounds)
 
     def _review(self, driver: Driver, rounds: int) -> None:
-        sharing = [t.name for t in self.tracks.values() if t.driver is driver and not t.why_turns and t.pairs]
+        sharing = [t.name for t in self._of(driver) if t.schedule == "together" and t.pairs]
         for group in driver.groups(sharing) if sharing else []:
             pairs = max((self.tracks[name].pairs for name in group), key=len)
             if len(pairs) >= rounds and (why := schedule.from_rounds([(a.usage, b.usage) for a, b in pairs])):
                 self.take_turns(group, why)
 
     def _check_output(
-        self, track: Track, base: Sample, candidate: Sample, turn: Turn, names: list[str]
+        self, track: Track, base: Sample, candidate: Sample, plan: RoundPlan, names: list[str]
     ) -> None:
         if base.output is None or candidate.output is None:
             return
 
         def replay() -> list[Output]:
-            pair = track.driver.round((self.sides[0], self.sides[0]), turn, names)[track.name]
+            pair = track.driver.round((self.sides[0], self.sides[0]), plan, names)[track.name]
             return [sample.output or {} for sample in pair]
 
         seconds = (base.usage.wall, candidate.usage.wall)

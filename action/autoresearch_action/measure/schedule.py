@@ -20,7 +20,7 @@ def from_entry(entry: Benchmark, *, isolated: bool) -> str | None:
         return "there is no sandbox"
     if entry.schedule == "turns":
         return "the config says so"
-    if entry.schedule == "auto" and entry.format in ("number", "metric"):
+    if entry.schedule == "auto" and entry.prints_plain_numbers:
         return "its numbers may not be times"
     return None
 

@@ -12,7 +12,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from autoresearch_action.config import Benchmark
-from autoresearch_action.measure.driver import Driver, Turn, step_all
+from autoresearch_action.measure.driver import Driver, RoundPlan, step_all
 from autoresearch_action.measure.node_launch import as_json, node_command, node_env
 from autoresearch_action.source.git import printable
 from autoresearch_action.workspace.launch import LOG_TAIL, Launch, Usage
@@ -63,11 +63,13 @@ def pickled(value: object) -> bytes:
 class Sessions:
     """One process for each side, taken through the benchmarks in step."""
 
-    def __init__(self, driver: Driver, sides: Sequence[Side], launches: Sequence[Launch], turn: Turn) -> None:
+    def __init__(
+        self, driver: Driver, sides: Sequence[Side], launches: Sequence[Launch], plan: RoundPlan
+    ) -> None:
         self.driver = driver
         self.sides = sides
         self.launches = launches
-        self.turn = turn
+        self.plan = plan
         self.name: str | None = None
         self.between = False  # the process is past this benchmark's call, and may have begun the next test
         self.longest = 0.0
@@ -98,7 +100,7 @@ class Sessions:
             self.between = False
 
     def ask(self, order: str, **arguments: object) -> list[Answer]:
-        """A timed step, on the turn's schedule."""
+        """A timed step, on the plan's schedule."""
         return self._order(order, arguments, timed=True)
 
     def _order(self, order: str, arguments: dict[str, Any], *, timed: bool) -> list[Answer]:
@@ -106,7 +108,7 @@ class Sessions:
         message = (as_json if self.driver.entry.node else pickled)((token, order, arguments))
         timeouts = [self.driver.timeout(side) for side in self.sides]
         if timed or not self.driver.workspace.isolated:
-            usages = step_all(self.launches, timeouts, self.turn, order=message)
+            usages = step_all(self.launches, timeouts, self.plan, order=message)
         else:
             # Start-up may use every core, and the project's code sees them all when it sizes its pools.
             for launch, timeout in zip(self.launches, timeouts, strict=True):
@@ -149,10 +151,10 @@ def pytest_command(workspace: Workspace, entry: Benchmark, plugin: str) -> str:
 
 @contextlib.contextmanager
 def open_sessions(
-    driver: Driver, sides: Sequence[Side], turn: Turn, drafts: Sequence[Draft] | None = None
+    driver: Driver, sides: Sequence[Side], plan: RoundPlan, drafts: Sequence[Draft] | None = None
 ) -> Iterator[Sessions]:
     workspace = driver.workspace
-    env = turn.env | workspace.guest_env()
+    env = plan.env | workspace.guest_env()
     if driver.entry.node:
         command, env = node_command(workspace, driver.entry), env | node_env(workspace, driver.entry)
     else:
@@ -160,7 +162,7 @@ def open_sessions(
     with contextlib.ExitStack() as held:
         drafts = drafts or [held.enter_context(side.state.borrowed()) for side in sides]
         launches = [
-            Launch(workspace.launcher, draft, command, env=env, on_trial=side.on_trial, interactive=True)
+            Launch(workspace.launcher, draft, command, env=env, under_test=side.under_test, interactive=True)
             for side, draft in zip(sides, drafts, strict=True)
         ]
-        yield Sessions(driver, sides, [held.enter_context(launch) for launch in launches], turn)
+        yield Sessions(driver, sides, [held.enter_context(launch) for launch in launches], plan)

@@ -9,7 +9,7 @@ from autoresearch_action.measure.driver import Driver
 from autoresearch_action.measure.rounds import Rounds, Track
 from autoresearch_action.recording.checks import Checklist, some
 from autoresearch_action.scoring.decision import Decision, discard
-from autoresearch_action.verdict import Halt, Status
+from autoresearch_action.verdict import invalid_config
 
 WARM_UP_SHARE = 5  # how many times a round's work the warm-up may do, when the rounds get its files
 BUILD_SHARE = 10
@@ -27,7 +27,7 @@ def check_all_measured(drivers: Iterable[Driver], config: Config, checks: Checkl
     elif left_out:
         name, why = min(left_out.items())
         others = f" The same goes for {some(sorted(left_out)[1:])}." if len(left_out) > 1 else ""
-        raise _refusal(
+        raise invalid_config(
             f"The benchmark `{name}` {why}, so a commit could slow it unseen.{others} Make it run, or "
             f"leave it out by name: add `--deselect` and its name to the entry's `pytest` in {CONFIG_PATH}, "
             "or `--ignore` for a whole file. In a `node` entry, add its name to `leave_out`.",
@@ -53,7 +53,7 @@ def check_same_work(rounds: Rounds, *, at_anchor: bool) -> None:
         else:
             continue
         message = f"The rounds would not time the work of the benchmark `{track.name}`: {why}. {cure}"
-        raise _refusal(message, "same_work")
+        raise invalid_config(message, "same_work")
 
 
 def slower_first_call(rounds: Rounds) -> Decision | None:
@@ -79,7 +79,7 @@ def check_results(rounds: Rounds, checks: Checklist) -> None:
     tracks = [track for track in rounds.tracks.values() if track.pairs]
     for track in tracks:
         if track.comparison.unrepeatable and not track.driver.entry.format:
-            raise _refusal(
+            raise invalid_config(
                 f"The result of the benchmark `{track.name}` cannot be compared: the baseline itself gives "
                 f"another each time, such as {track.comparison.unrepeatable}. Make its input depend on "
                 "AUTORESEARCH_SEED alone, and print what is no result to standard error. Or waive the check, "
@@ -120,7 +120,3 @@ def _done_beforehand(track: Track, build_seconds: float) -> str | None:
     if later < NO_WORK and build_seconds > BUILD_SHARE * later:
         return f"it takes {later * 1000:.1f} ms, after a `build` of {build_seconds:.2g} s"
     return None
-
-
-def _refusal(message: str, check: str) -> Halt:
-    return Halt(Status.ERROR, "invalid_config", message, check=check)

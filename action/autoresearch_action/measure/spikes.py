@@ -9,7 +9,7 @@ import math
 import statistics
 from collections.abc import Sequence
 
-from autoresearch_action.scoring import mean_bounds
+from autoresearch_action.scoring.estimate import mean_bounds
 
 Values = tuple[float, float]  # the baseline's and the candidate's
 STEADY_EXCESS = 0.005

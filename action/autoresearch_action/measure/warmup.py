@@ -10,7 +10,7 @@ from autoresearch_action.measure.driver import Driver, Sides
 from autoresearch_action.measure.functions import PytestFunctions
 from autoresearch_action.measure.node import NodeFunctions
 from autoresearch_action.measure.rounds import Track
-from autoresearch_action.verdict import Halt, Status
+from autoresearch_action.verdict import Schedule, invalid_config
 from autoresearch_action.workspace.sides import Workspace
 
 
@@ -22,7 +22,7 @@ def driver_for(workspace: Workspace, entry: Benchmark) -> Driver:
 
 
 def warm_up(driver: Driver, sides: Sides) -> list[Track]:
-    base, candidate = (driver.warm(side, driver.first_turn) for side in sides)
+    base, candidate = (driver.warm(side, driver.first_plan) for side in sides)
     # A number that is only reported may be missing, as when it is not a number on one side.
     if odd := sorted(name for name in base.keys() ^ candidate.keys() if (base | candidate)[name].scored):
         what = f"lacks `{odd[0]}`" if odd[0] in base else f"has `{odd[0]}`, which the baseline's lacks"
@@ -41,7 +41,8 @@ def warm_up(driver: Driver, sides: Sides) -> list[Track]:
         elif not why and entry.schedule == "auto":
             why = schedule.from_warm_up(pair[0].usage, pair[1].usage)
         comparison = Comparison(config.float_tolerance)
-        tracks.append(Track(name, driver, pair, why, comparison, [pair] if entry.exact else []))
+        chosen: Schedule = "once" if entry.exact else "turns" if why else "together"
+        tracks.append(Track(name, driver, pair, chosen, comparison, [pair] if entry.exact else [], why or ""))
     return tracks
 
 
@@ -50,5 +51,5 @@ def check_names(tracks: Iterable[Track]) -> None:
     for track in tracks:
         if track.name in seen:
             message = f"{CONFIG_PATH}: two entries of `benchmarks` report `{track.name}`. Give each a `name`."
-            raise Halt(Status.ERROR, "invalid_config", message)
+            raise invalid_config(message)
         seen.add(track.name)

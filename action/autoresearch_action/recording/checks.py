@@ -7,7 +7,7 @@ have failed, and the essential ones to have passed or been waived. docs/checks.m
 from collections.abc import Iterable
 
 from autoresearch_action.config import Config
-from autoresearch_action.verdict import Check, CheckState, Status, Verdict
+from autoresearch_action.verdict import Check, CheckState, Status, Verdict, error_verdict
 
 _COMMON = ("gates", "harness", "sandbox", "tests", "test_names", "source_used")
 FOR_BENCHMARKS = (
@@ -72,7 +72,7 @@ class Checklist:
             message = (
                 f"The referee has not finished these checks, so nothing is kept: {', '.join(unsettled)}."
             )
-            verdict = Verdict(status=Status.ERROR, reason="runner_failed", message=message)
+            verdict = error_verdict("runner_failed", message)
         return verdict.model_copy(update={"checks": checks})
 
 

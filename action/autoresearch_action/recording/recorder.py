@@ -15,7 +15,7 @@ MAX_MESSAGE = 2000
 MAX_WARNINGS = 30
 
 
-class Dossier:
+class JobRecorder:
     def __init__(self, job: Job, progress: Callable[[str], None]) -> None:
         self.job = job
         self.progress = progress
@@ -51,11 +51,7 @@ class Dossier:
         verdict = self.checks.enforce(verdict)
         return verdict.model_copy(
             update={
-                "commit": self.job.candidate,
-                "baseline": self.job.baseline,
-                "anchor": self.job.anchor,
-                "experiment": self.job.experiment,
-                "nonce": self.job.nonce,
+                **self.job.identity,
                 "message": verdict.message[:MAX_MESSAGE],
                 "warnings": [*self.warnings, *verdict.warnings][:MAX_WARNINGS],
                 "machine": self.machine,

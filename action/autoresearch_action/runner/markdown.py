@@ -6,10 +6,10 @@ GitHub sees no markup, mention or reference.
 
 import re
 import statistics
-import unicodedata
 from collections.abc import Iterable, Sequence
 
 from autoresearch_action.recording.checks import not_passed
+from autoresearch_action.source.text import clip, printable, tail
 from autoresearch_action.verdict import Assessment, Calibration, Check, Delta, Scorecard, Verdict
 
 # GitHub allows a check run's summary 65,535 bytes. These caps on the parts keep the whole below that.
@@ -23,8 +23,6 @@ NAME_BYTES = 200
 REASON_BYTES = 500
 TITLE_BYTES = 200
 
-ESCAPE_CODE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))")
-INVISIBLE = {"Cc", "Cf", "Cs", "Zl", "Zp"}  # controls, direction marks, surrogates, line separators
 
 POINTS = "points"
 SECONDS = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "ms": 1e-3, "s": 1.0}
@@ -63,24 +61,6 @@ def summary(verdict: Verdict) -> str:
 def awaiting(verdict: Verdict, program: str) -> str:
     keep = f"`{program} keep` or " if verdict.keepable else ""
     return f"The run waits for {keep}`{program} discard`."
-
-
-def printable(text: str) -> str:
-    """The text without escape codes and invisible characters, except for newlines and tabs."""
-    text = ESCAPE_CODE.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
-    return "".join(c for c in text if c in "\n\t" or unicodedata.category(c) not in INVISIBLE)
-
-
-def clip(text: str, limit: int) -> str:
-    """The start of the text, in at most `limit` bytes."""
-    data = text.encode()
-    return text if len(data) <= limit else data[: limit - 3].decode(errors="ignore") + "…"
-
-
-def tail(text: str, limit: int) -> str:
-    """The end of the text, in at most `limit` bytes."""
-    data = text.encode()
-    return text if len(data) <= limit else "…" + data[3 - limit :].decode(errors="ignore")
 
 
 def code(text: str, limit: int = NAME_BYTES) -> str:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
-from autoresearch_action.verdict import Delta, Status
+from autoresearch_action.verdict import Delta, EngineReason, Status
 
 # The error rates hold only if the samples are examined at these counts of rounds and at no other.
 LOOKS = (4, 6, 10, 14, 20)
@@ -13,7 +13,7 @@ LATER_LOOKS = (30, 45, 70, 100, 150, 220, 330, 500, 750, 1100, 1600, 2400, 3600)
 @dataclass(frozen=True)
 class Decision:
     status: Status
-    reason: str
+    reason: EngineReason
     message: str
     score: float | None = None
     interval: tuple[float, float] | None = None
@@ -30,11 +30,11 @@ class More:
     names: frozenset[str]
 
 
-def keep(reason: str, message: str) -> Decision:
+def keep(reason: EngineReason, message: str) -> Decision:
     return Decision(Status.KEEP, reason, message)
 
 
-def discard(reason: str, message: str, check: str = "gain") -> Decision:
+def discard(reason: EngineReason, message: str, check: str = "gain") -> Decision:
     return Decision(Status.DISCARD, reason, message, check=check)
 
 

@@ -1,19 +1,26 @@
-"""The guards: no single benchmark, and no benchmark's memory, may get much worse."""
+"""The guards: no single benchmark, and no benchmark's memory, may get much worse.
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+They hold against the anchor as well as the baseline, so that small losses cannot add up over a run.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from autoresearch_action.config import Config
+from autoresearch_action.job import History
 from autoresearch_action.scoring.changes import changes, describe, is_exact, loss, pairs
 from autoresearch_action.scoring.decision import LATER_LOOKS, LOOKS, Decision, More, discard
-from autoresearch_action.scoring.deltas import peak
+from autoresearch_action.scoring.deltas import paired_deltas, peak
 from autoresearch_action.scoring.estimate import deviation, trimmed_mean
-from autoresearch_action.verdict import Series
+from autoresearch_action.verdict import Delta, Series
 
 BREACHED = 0.99
 CLEAR = 0.995  # strict, since every look is another chance for a regression to pass
 CLEARED_USUALLY = 3.6  # standard errors: the bound of `CLEAR`, and room to be under it four times in five
 MEMORY_SLACK = 4_000_000  # bytes; an allocator's arena or one more import
+AGAINST_ANCHOR = "Against the anchor, with earlier commits included, "
+NEAR = 0.5  # of the limit; wide, because a product of many noisy ratios is itself noisy
 
 
 @dataclass(frozen=True)
@@ -126,3 +133,41 @@ def _memory(series: Series, config: Config, looks: Sequence[int]) -> Finding | N
         f"and over the limit of {config.max_memory_regress_pct:g}% more",
         check="memory",
     )
+
+
+def near_limit(deltas: Sequence[Delta], history: History | None, config: Config) -> frozenset[str]:
+    """The benchmarks of a would-be KEEP that must also be measured against the anchor."""
+    if config.method == "classic":
+        return frozenset()
+    if history is None:
+        return frozenset(one.name for one in deltas if one.scored)
+    near = loss(NEAR * config.max_regress_pct)
+    return frozenset(
+        one.name
+        for one in deltas
+        if one.scored and math.log(history.drift.get(one.name, 1.0)) + math.log(one.ratio) > near
+    )
+
+
+def guard_against_anchor(
+    series: Sequence[Series], config: Config, *, out_of_time: bool = False
+) -> Decision | More | None:
+    """None when the series, whose `base` is the anchor, are clear. A Decision has no score."""
+    findings = inspect(series, config)
+    decision = rejection(findings, prefix=AGAINST_ANCHOR)
+    answer = decision or settle(findings, "anchor", out_of_time=out_of_time)
+    return replace(answer, deltas=paired_deltas(series)) if isinstance(answer, Decision) else answer
+
+
+def near_memory_limit(deltas: Sequence[Delta], anchor: Mapping[str, int], config: Config) -> frozenset[str]:
+    """The benchmarks whose memory must be measured against the anchor's, which may be known from before."""
+    allowed = 1 + NEAR * config.max_memory_regress_pct / 100
+    return frozenset(
+        one.name
+        for one in deltas
+        if one.candidate_memory and one.candidate_memory > allowed * anchor.get(one.name, 0)
+    )
+
+
+def memory_against_anchor(series: Sequence[Series], config: Config) -> Decision | None:
+    return rejection(memory_breaches(series, config), prefix=AGAINST_ANCHOR)

@@ -1,17 +1,66 @@
-"""The default method: a sequential t test on each round's mean change, then the guards."""
+"""The default method: a sequential t test on each round's mean change, then the guards.
 
+The test is made only at certain counts of rounds. Each is called a look.
+"""
+
+import math
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from autoresearch_action.config import Config
 from autoresearch_action.job import History
 from autoresearch_action.scoring import guard
-from autoresearch_action.scoring.changes import describe, is_exact, ratio, round_scores, short_of
-from autoresearch_action.scoring.decision import LOOKS, Decision, More, discard
+from autoresearch_action.scoring.changes import (
+    describe,
+    gain,
+    is_exact,
+    loss,
+    percent,
+    ratio,
+    round_scores,
+    short_of,
+    size,
+)
+from autoresearch_action.scoring.decision import LOOKS, Decision, More, discard, keep
 from autoresearch_action.scoring.deltas import paired_deltas, zero_warnings
-from autoresearch_action.scoring.look import Look, judge, smallest_win
+from autoresearch_action.scoring.estimate import ROUNDING, Estimate, mean
 from autoresearch_action.source.diff import NetCode
 from autoresearch_action.verdict import Series, Status
+
+# One-sided confidences.
+IMPROVED = 0.999  # five looks at 0.1% each bound false KEEPs at 0.5%
+RULED_OUT = 0.8
+NO_SLOWER = 0.95
+POWER = 0.8  # how often a win of the smallest visible size is shown
+
+
+@dataclass(frozen=True)
+class Look:
+    estimate: Estimate
+    rounds: int
+    last: bool
+
+    @classmethod
+    def at(cls, scores: Sequence[float], *, last: bool) -> "Look":
+        return cls(mean(scores), len(scores), last)
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        return ratio(self.estimate.lower(IMPROVED)), ratio(self.estimate.upper(IMPROVED))
+
+    @property
+    def significant(self) -> bool:
+        return self.estimate.upper(IMPROVED) < -ROUNDING
+
+    @property
+    def summary(self) -> str:
+        text = f"The candidate is {describe(self.estimate.mean)}"
+        if self.rounds == 1:
+            return text
+        if self.estimate.error <= ROUNDING:
+            return f"{text} in each of {self.rounds} rounds"
+        low, high = self.interval
+        return f"{text} after {self.rounds} rounds (score {low:.3f} to {high:.3f} at 99.8% confidence)"
 
 
 def decide(
@@ -59,7 +108,7 @@ def _overall(
     for rounds in looks:
         if rounds <= len(scores):
             look = Look.at(scores[:rounds], last=rounds == looks[-1])
-            if decision := judge(look, config, net_code, history):
+            if decision := _judge(look, config, net_code, history):
                 return look, decision
     return (Look.at(scores, last=False) if scores else None), None
 
@@ -75,3 +124,82 @@ def _unfinished(look: Look | None, config: Config) -> Decision:
             f"These rounds could have shown a gain of about {smallest_win(look.estimate, config):.1f}%."
         )
     return discard("inconclusive", message)
+
+
+def _judge(look: Look, config: Config, net_code: NetCode, history: History) -> Decision | None:
+    """None while the result is open, which it never is at the last look."""
+    # A coarse timer gives identical code the same one-tick lead four times running in up to 0.4% of jobs.
+    if look.rounds == LOOKS[0] and look.estimate.error <= ROUNDING and look.significant:
+        return None
+    if look.significant and look.estimate.mean < gain(config.min_effect_pct):
+        return _win(look, config, net_code.lines)
+    if net_code.tokens < 0:
+        return _removal(look, config, -net_code.tokens, history)
+    return _no_win(look, config)
+
+
+def smallest_win(estimate: Estimate, config: Config, confidence: float = IMPROVED) -> float:
+    """The percentage that would usually be kept, given this estimate's standard error."""
+    needed = min(-estimate.margin(confidence), gain(config.min_effect_pct))
+    return round(-percent(needed - estimate.margin(POWER)), 6)
+
+
+def _win(look: Look, config: Config, net_lines: int) -> Decision:
+    gained = round(-percent(look.estimate.mean), 9)
+    if net_lines > config.complexity_lines and gained < config.complexity_gain_pct:
+        return discard(
+            "too_complex",
+            f"{look.summary}, but adds {net_lines} lines of code. "
+            f"More than {config.complexity_lines} lines need a gain of {config.complexity_gain_pct:g}%.",
+        )
+    return keep("improved", f"{look.summary}.")
+
+
+def _no_win(look: Look, config: Config) -> Decision | None:
+    minimum = f"{config.min_effect_pct:g}%"
+    ruled_out = look.estimate.lower(RULED_OUT) >= gain(config.min_effect_pct)
+    if not (ruled_out or look.last):
+        return None
+    if look.significant:
+        return discard(
+            "improvement_below_min_effect", f"{look.summary}. The gain is real, but must be over {minimum}."
+        )
+    if ruled_out:
+        nothing = f" Nothing points to the required gain of {minimum}." if look.estimate.error else ""
+        return discard("no_significant_improvement", f"{look.summary}.{nothing}")
+    return discard(
+        "inconclusive",
+        f"{look.summary}, which may be noise. "
+        f"This runner could have shown a gain of about {smallest_win(look.estimate, config):.1f}%.",
+    )
+
+
+def _removal(look: Look, config: Config, tokens: int, history: History) -> Decision | None:
+    estimate = look.estimate
+    limit = loss(config.min_effect_pct)
+    left = limit - math.log(history.simplified)
+    worst = estimate.upper(NO_SLOWER)
+    removes = f"It removes {tokens} token{'s' if tokens > 1 else ''} of code"
+    if worst <= limit and estimate.mean <= left:
+        if estimate.mean < gain(config.min_effect_pct) and not look.last:
+            return None  # It may yet be `improved`; as `simplified`, its gain would pay for later losses.
+        bound = f" and is at worst {describe(worst)} (95% confidence)" if estimate.error else ""
+        return keep("simplified", f"{look.summary}. {removes}{bound}.")
+    if estimate.lower(NO_SLOWER) <= min(limit, left) and not look.last:
+        return None
+    allowed = f"{config.min_effect_pct:g}%"
+    if left < min(limit, estimate.mean):
+        return discard(
+            "no_significant_improvement",
+            f"{look.summary}. {removes}, but such commits may lose {allowed} together, "
+            f"and earlier ones have lost {size(math.log(history.simplified))}.",
+        )
+    if estimate.lower(NO_SLOWER) > limit:
+        return discard(
+            "no_significant_improvement", f"{look.summary}. {removes}, but loses more than {allowed}."
+        )
+    return discard(
+        "inconclusive",
+        f"{look.summary}. {removes}, but a loss of over {allowed} is not ruled out; "
+        f"this runner could have shown a gain of about {smallest_win(estimate, config):.1f}%.",
+    )

@@ -7,15 +7,12 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from autoresearch_action.source.git import (
-    Change,
     Entry,
     blob_sizes,
     common_folder,
     git,
-    printable,
     read_blobs,
 )
-from autoresearch_action.verdict import Annotation, Halt, Status
 
 MAX_POINTER = 1024
 _POINTER = re.compile(
@@ -50,13 +47,3 @@ def copy_data(store: Path, oid: str, file: Path) -> bool:
             return False
     shutil.copyfile(source, file)
     return True
-
-
-def check_unchanged(repository: Path, changed: list[Change]) -> None:
-    """The checks that read a commit would see the pointer, and not what is run."""
-    found = pointers(repository, (entry for each in changed for entry in (each.before, each.after) if entry))
-    for change in changed:
-        if any(entry and entry.sha in found for entry in (change.before, change.after)):
-            note = Annotation(path=printable(change.path), message="Git LFS holds this file.")
-            message = f"{note.path} is in Git LFS. Such a file must not be added, changed or deleted."
-            raise Halt(Status.FAIL, "symlink_swap", message, annotations=[note])

@@ -1,6 +1,6 @@
 """Whether a test that fails on the candidate does so by the commit's doing, or fails now and then anyway."""
 
-from autoresearch_action.recording.recorder import Dossier
+from autoresearch_action.recording.recorder import JobRecorder
 from autoresearch_action.testing.report import TestReport, first_failure, listed, new_failures, quoted
 from autoresearch_action.testing.suite import fault_of, run_once, run_tests
 from autoresearch_action.verdict import Halt, Status
@@ -116,20 +116,22 @@ def check_tests(workspace: Workspace, sides: tuple[Side, Side], anchor: TestRepo
     return _Reruns(workspace, sides, anchor, first).flaky_failures()
 
 
-def end_check(dossier: Dossier, anchor: TestReport, by_chance: list[str]) -> None:
+def end_check(recorder: JobRecorder, anchor: TestReport, by_chance: list[str]) -> None:
     """End the check `tests`. Experiment 0 names more of those that are set aside."""
     count = len({*anchor.failed})
     aside = f"Set aside, since {'it fails' if count == 1 else f'these {count} fail'} at the anchor: "
     notes = [f"{aside}{listed(anchor.failed, 2)}."] if count else []
     notes += [f"Flaky on the baseline too: {listed(by_chance, 2)}."] if by_chance else []
-    dossier.checks.end("tests", "passed", " ".join(notes))
-    if dossier.job.kind == "calibration" or dossier.job.experiment is None:
+    recorder.checks.end("tests", "passed", " ".join(notes))
+    if recorder.job.kind == "calibration" or recorder.job.experiment is None:
         if count:
-            dossier.warn(f"{aside}{listed(anchor.failed, NAMES_AT_FIRST)}. The other tests must pass.")
+            recorder.warn(f"{aside}{listed(anchor.failed, NAMES_AT_FIRST)}. The other tests must pass.")
         if count and anchor.missing_modules:
-            dossier.warn(
+            recorder.warn(
                 f"Tests that are set aside need a module that is missing: {quoted(anchor.missing_modules)}. "
                 "Install it in `setup`."
             )
         if anchor.flaky:
-            dossier.warn(f"Flaky at the anchor, so one pass will do: {listed(anchor.flaky, NAMES_AT_FIRST)}.")
+            recorder.warn(
+                f"Flaky at the anchor, so one pass will do: {listed(anchor.flaky, NAMES_AT_FIRST)}."
+            )

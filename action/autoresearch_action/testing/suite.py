@@ -118,10 +118,10 @@ def run_once(
     with (
         side.state.borrowed() as draft,
         Launch(
-            workspace.launcher, draft, command, env=env | workspace.guest_env(), on_trial=side.on_trial
+            workspace.launcher, draft, command, env=env | workspace.guest_env(), under_test=side.under_test
         ) as launch,
     ):
-        usage = launch.run(workspace.leash(anchor.seconds if anchor else None))
+        usage = launch.run(workspace.time_limit(anchor.seconds if anchor else None))
         side.check_limits(launch, usage, "tests")
         output = launch.stdout()
         log = launch.log(stdout=without_routine(steps.without_marks(output)))

@@ -1,4 +1,4 @@
-"""Which files belong to a toolchain.
+"""Which files belong to a toolchain, and the links on the way to them.
 
 A folder's name proves nothing: dotfiles and projects have a `bin` and a `lib` too. An installation is known
 by files that only its kind has, and only its kind's parts are shown. Of anything else, only the programs are.
@@ -10,8 +10,6 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-
-from autoresearch_action.workspace.links import links_to
 
 SYSTEM = tuple(map(Path, ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/sys", "/nix")))
 _SYSTEM_NAMES = {path.name for path in SYSTEM}
@@ -43,6 +41,7 @@ KINDS = {
     ".opam-switch": "bin lib libexec share",
     "zig lib/std": "lib",
 }
+MOST_LINKS = 40  # the kernel's limit
 
 
 def needed(bins: Iterable[Path], named: Iterable[Path]) -> Iterator[Path]:
@@ -159,3 +158,25 @@ def _entries(folder: Path) -> list[Path]:
 
 def _real(path: Path) -> Path:
     return Path(os.path.realpath(path))
+
+
+def links_to(path: Path) -> dict[Path, str]:
+    """Each link that is followed to reach an absolute path: where it really is, and its relative target."""
+    links: dict[Path, str] = {}
+    here, ahead, followed = Path("/"), list(path.parts), 0
+    while ahead and followed < MOST_LINKS:
+        step = Path(os.path.normpath(here / ahead.pop(0)))
+        if os.path.islink(step):
+            target = step.readlink()
+            links[step] = os.path.relpath(target, here) if target.is_absolute() else str(target)
+            ahead[:0] = target.parts
+            followed += 1
+        else:
+            here = step
+    return links
+
+
+def real_roots(paths: Iterable[Path]) -> list[Path]:
+    """Where the paths lead, without those that are missing or lie inside another."""
+    real = {Path(os.path.realpath(path)) for path in paths if os.path.exists(path)}
+    return sorted(path for path in real if real.isdisjoint(path.parents))

@@ -86,20 +86,20 @@ class Launch:
         *,
         env: Mapping[str, str] | None = None,
         network: View | None = None,
-        on_trial: bool = False,
+        under_test: bool = False,
         interactive: bool = False,
         watch: Sequence[str] = (),
     ) -> None:
         self.launcher = launcher
         self.draft = draft
         self.limits = launcher.limits
-        if not on_trial:  # the disk is shared, so a candidate that fills it must be the first to be ended
+        if not under_test:  # the disk is shared, so a candidate that fills it must be the first to be ended
             self.limits["disk"] = self.limits["disk"] * 3 // 2
         self._free = psutil.disk_usage(str(launcher.sandbox.scratch)).free
         self._spec = {
             "command": shell.arguments(command),
             "interactive": interactive,
-            "on_trial": on_trial,
+            "under_test": under_test,
             "watch": list(watch),
         }
         self._env = env or {}

@@ -7,11 +7,10 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from autoresearch_action.config import CONFIG_PATH, Config
+from autoresearch_action.config import CONFIG_PATH, REFEREE_PATHS, Config
 from autoresearch_action.source import lfs
 from autoresearch_action.source.git import Entry, read_blobs
 
-REFEREES = (".autoresearch", ".github", "program.md")
 GENERATED = (CONFIG_PATH, ".github/workflows/autoresearch.yml", "program.md")
 LONG_AGO = 10**9  # an access time that any read replaces, also under `relatime`
 Listing = Mapping[str, Entry]
@@ -22,7 +21,7 @@ def digest(*facts: object) -> str:
 
 
 def referees_files(repository: Path, listing: Listing) -> dict[str, Entry]:
-    files = {path: entry for path, entry in listing.items() if entry.is_file and _top(path) in REFEREES}
+    files = {path: entry for path, entry in listing.items() if entry.is_file and _top(path) in REFEREE_PATHS}
     in_lfs = lfs.pointers(repository, files.values())
     return {path: entry for path, entry in files.items() if entry.sha not in in_lfs}
 
@@ -33,7 +32,7 @@ def usable_by(commands: Iterable[str | None], files: Listing) -> dict[str, Entry
     return {path: entry for path, entry in files.items() if path not in GENERATED or path in text}
 
 
-class Record(BaseModel):
+class SnapshotRecord(BaseModel):
     """The referee's files in a snapshot. `read` has those that `setup` used, and folders that it names."""
 
     files: dict[str, Entry]
@@ -57,7 +56,7 @@ class Record(BaseModel):
             for path in self._differing(files)
         )
 
-    def become(self, files: Listing, tree: Path, repository: Path) -> "Record":
+    def become(self, files: Listing, tree: Path, repository: Path) -> "SnapshotRecord":
         differing = self._differing(files)
         blobs = read_blobs(repository, (files[path].sha for path in differing if path in files))
         for path in differing:
@@ -66,7 +65,7 @@ class Record(BaseModel):
                 (tree / path).parent.mkdir(parents=True, exist_ok=True)
                 (tree / path).write_bytes(blobs[entry.sha])
                 (tree / path).chmod(0o755 if entry.mode == "100755" else 0o644)
-        return Record(files=dict(files), read=self.read)
+        return SnapshotRecord(files=dict(files), read=self.read)
 
     def _differing(self, files: Listing) -> set[str]:
         return {path for path, _ in self.files.items() ^ files.items()}
@@ -77,14 +76,14 @@ def mark_unread(tree: Path, files: Listing) -> None:
         os.utime(tree / path, (LONG_AGO, LONG_AGO))
 
 
-def record_reads(tree: Path, files: Listing, config: Config) -> Record:
+def record_reads(tree: Path, files: Listing, config: Config) -> SnapshotRecord:
     """After `setup`. Where the file system keeps no access times, it may have read any of the owner's."""
     text = " ".join([config.setup or "", *config.env.values()])
-    read = [path for path in (*REFEREES, *GENERATED) if path in text]
+    read = [path for path in (*REFEREE_PATHS, *GENERATED) if path in text]
     read += [path for path in files if not _is_untouched(tree / path)]
     if config.setup and not _keeps_access_times(tree.parent.parent / "probe"):
         read += usable_by([], files)
-    return Record(files=dict(files), read=read)
+    return SnapshotRecord(files=dict(files), read=read)
 
 
 def _is_untouched(file: Path) -> bool:

@@ -14,10 +14,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from autoresearch_action import guest
-from autoresearch_action.verdict import Halt, Status
-from autoresearch_action.workspace.installations import SYSTEM, matches
+from autoresearch_action.verdict import invalid_config
+from autoresearch_action.workspace.installations import SYSTEM, links_to, matches
 from autoresearch_action.workspace.layers import Copy, Overlay, Root, State, remove
-from autoresearch_action.workspace.links import links_to
 from autoresearch_action.workspace.toolchains import INDEX_SETTINGS, View
 
 GUEST = Path(guest.__file__).resolve().parent
@@ -243,7 +242,7 @@ def mount_points(mounts: Sequence[str]) -> list[Path]:
     for path in paths:
         if not path.exists():
             message = f"`mounts` names {path}, which this machine lacks. Create it, or remove the entry."
-            raise Halt(Status.ERROR, "invalid_config", message)
+            raise invalid_config(message)
     return paths
 
 

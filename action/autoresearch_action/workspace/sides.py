@@ -16,9 +16,9 @@ from typing import TypeVar
 from autoresearch_action import __version__
 from autoresearch_action.config import Config
 from autoresearch_action.config.file_roles import FileRoles
-from autoresearch_action.recording.recorder import Dossier
-from autoresearch_action.source.git import Change, changes, git, list_tree, printable, read_blobs
-from autoresearch_action.verdict import Annotation, Halt, Status
+from autoresearch_action.recording.recorder import JobRecorder
+from autoresearch_action.source.git import Change, Entry, changes, git, list_tree, printable, read_blobs
+from autoresearch_action.verdict import Annotation, EngineReason, Halt, Status
 from autoresearch_action.workspace import checkout, reuse, shell
 from autoresearch_action.workspace import sandbox as sandboxes
 from autoresearch_action.workspace.launch import Launch, Launcher, Usage
@@ -29,7 +29,7 @@ from autoresearch_action.workspace.snapshot import take_snapshot
 from autoresearch_action.workspace.store import Store
 from autoresearch_action.workspace.toolchains import toolchains
 
-SHORTEST_LEASH = 20.0  # seconds that `limits.slowdown` always allows
+SHORTEST_TIME_LIMIT = 20.0  # seconds that `limits.slowdown` always allows
 TOOLS_OWN = ("home/.cache/", "tree/.git/")
 T = TypeVar("T")
 Files = Mapping[str, tuple[bytes, bool] | None]  # content and whether it is executable, or deleted
@@ -41,23 +41,23 @@ class Side:
 
     name: str
     state: State
-    on_trial: bool = False  # only then is a failure the agent's doing
+    under_test: bool = False  # only then is a failure the agent's doing
     built: tuple[str, ...] = ()  # what `build` wrote, by paths that start with `tree/` or `home/`
     build_seconds: float = 0.0  # of CPU time
     left: tuple[State, ...] = ()  # all that each warm-up left, of which `state` may hold only a part
 
-    def fault(self, reason: str, what: str, log: str = "", status: Status = Status.CRASH) -> Halt:
+    def fault(self, reason: EngineReason, what: str, log: str = "", status: Status = Status.CRASH) -> Halt:
         message = f"The {self.name}'s {what}."
-        if self.on_trial:
+        if self.under_test:
             return Halt(status, reason, message, log=log)
         return Halt(Status.ERROR, "baseline_failed", message, log=log)
 
     def check_limits(self, launch: Launch, usage: Usage, subject: str) -> None:
         if usage.problem:
-            reason = "timeout" if usage.problem == "timeout" else "resource_exhausted"
+            reason: EngineReason = "timeout" if usage.problem == "timeout" else "resource_exhausted"
             raise self.fault(reason, f"{subject} {launch.overrun(usage)}", launch.log())
 
-    def check_exit(self, launch: Launch, usage: Usage, subject: str, reason: str) -> None:
+    def check_exit(self, launch: Launch, usage: Usage, subject: str, reason: EngineReason) -> None:
         self.check_limits(launch, usage, subject)
         if usage.exit:
             raise self.fault(reason, f"{subject} {shell.ending(usage.exit)}", launch.log())
@@ -111,11 +111,11 @@ class Workspace:
         fresh.write_text(text, encoding="utf-8")
         fresh.replace(file)
 
-    def leash(self, usual: float | None) -> float:
+    def time_limit(self, usual: float | None) -> float:
         """How long a candidate's command may take, where the baseline's took `usual` seconds."""
         if usual is None:
             return self.config.timeout
-        return min(self.config.timeout, max(SHORTEST_LEASH, self.config.limits.slowdown * usual))
+        return min(self.config.timeout, max(SHORTEST_TIME_LIMIT, self.config.limits.slowdown * usual))
 
     def at_once(self, *tasks: Callable[[], T]) -> list[T]:
         """The tasks' results, or the first failure in the order given.
@@ -154,19 +154,19 @@ class Workspace:
             if c.before
         }
         wanted |= {change.path: change.after for change in own if change.after}
-        blobs = read_blobs(self.repository, (entry.sha for entry in wanted.values()))
-        written = {path: (blobs[entry.sha], entry.mode == "100755") for path, entry in wanted.items()}
-        return {**written, **{change.path: None for change in own if not change.after}}
+        return {**self._read(wanted), **{change.path: None for change in own if not change.after}}
 
     def contents(self, commit: str, paths: Iterable[str]) -> Files:
         """Those of the paths that are ordinary files of the commit."""
         tree = list_tree(self.repository, commit)
-        wanted = {path: tree[path] for path in paths if path in tree and tree[path].is_file}
+        return self._read({path: tree[path] for path in paths if path in tree and tree[path].is_file})
+
+    def _read(self, wanted: Mapping[str, Entry]) -> Files:
         blobs = read_blobs(self.repository, (entry.sha for entry in wanted.values()))
         return {path: (blobs[entry.sha], entry.mode == "100755") for path, entry in wanted.items()}
 
-    def build(self, name: str, files: Files, *, on_trial: bool = False) -> Side:
-        side = Side(name, self.snapshot, on_trial)
+    def build(self, name: str, files: Files, *, under_test: bool = False) -> Side:
+        side = Side(name, self.snapshot, under_test)
         if not files and not self.config.build:
             return side
         draft = self.snapshot.draft()
@@ -176,7 +176,7 @@ class Workspace:
             else:
                 draft.delete(path)
         if self.config.build:
-            with Launch(self.launcher, draft, self.config.build, on_trial=on_trial) as launch:
+            with Launch(self.launcher, draft, self.config.build, under_test=under_test) as launch:
                 usage = launch.run(self.config.timeout)
                 side.check_exit(launch, usage, "build", "build_failed")
             made = (path for path, _ in draft.new_files() if path.removeprefix("tree/") not in files)
@@ -185,7 +185,7 @@ class Workspace:
         side.state = draft.keep()
         return side
 
-    def guard_setup(self, changed: Iterable[Change]) -> None:
+    def check_setup_files(self, changed: Iterable[Change]) -> None:
         """A new file must not take the place of one that `setup` made, such as an installed package."""
         for change in changed:
             target = self.tree / change.path
@@ -200,7 +200,7 @@ def open_workspace(
     repository: Path,
     anchor: str,
     config: Config,
-    dossier: Dossier,
+    recorder: JobRecorder,
     *,
     cache: Path | None,
     no_sandbox: bool,
@@ -233,9 +233,9 @@ def open_workspace(
         if missing:
             sandbox = sandboxes.Unconfined(scratch, entry)
             detail = f"By `--no-sandbox` ({missing}). The code ran with your rights, and was timed in turns."
-            dossier.checks.end("sandbox", "waived", detail)
+            recorder.checks.end("sandbox", "waived", detail)
         else:
-            dossier.checks.end("sandbox", "passed")
+            recorder.checks.end("sandbox", "passed")
             runner = [
                 Path(os.environ[name]) for name in ("RUNNER_TEMP", "GITHUB_WORKSPACE") if os.environ.get(name)
             ]
@@ -246,7 +246,7 @@ def open_workspace(
             if record:
                 record = record.become(referees, entry / "snapshot/tree", repository)
             else:
-                with dossier.stage("setup", "Setting up"):
+                with recorder.stage("setup", "Setting up"):
                     record = take_snapshot(
                         launcher, repository, anchor, entry / "snapshot", referees, submodules
                     )
@@ -256,15 +256,15 @@ def open_workspace(
             turn.close()  # without a sandbox, the path at which commands run is one job's at a time
         if empty := checkout.still_empty(submodules, entry / "snapshot/tree"):
             checkout.check_unneeded(repository, anchor, config, empty)
-            dossier.warn(f"{checkout.absence(empty)} Until then, the tests see an empty folder.")
+            recorder.warn(f"{checkout.absence(empty)} Until then, the tests see an empty folder.")
         snapshot = sandbox.state(entry / "snapshot")
-        dossier.machine |= {"sandbox": sandbox.isolated, "files": type(snapshot).__name__.lower()}
+        recorder.machine |= {"sandbox": sandbox.isolated, "files": type(snapshot).__name__.lower()}
         yield Workspace(repository, anchor, launcher, entry, snapshot, referees, tuple(empty))
 
 
 def _find_entry(
     store: Store, key: str, referees: reuse.Listing, held: contextlib.ExitStack
-) -> tuple[Path, reuse.Record | None, contextlib.ExitStack]:
+) -> tuple[Path, reuse.SnapshotRecord | None, contextlib.ExitStack]:
     """An entry that is empty or can serve the anchor, its record, and the turn to change it."""
     while True:
         with contextlib.ExitStack() as trying:
@@ -272,7 +272,11 @@ def _find_entry(
             turn = trying.enter_context(contextlib.ExitStack())
             turn.enter_context(store.locked(entry / "turn", fcntl.LOCK_EX))
             ready = entry / "ready"
-            record = reuse.Record.model_validate(json.loads(ready.read_bytes())) if ready.exists() else None
+            record = (
+                reuse.SnapshotRecord.model_validate(json.loads(ready.read_bytes()))
+                if ready.exists()
+                else None
+            )
             if record and record.files != referees:
                 fits = record.can_become(referees, entry / "snapshot/tree")
                 if not fits or not store.is_unused(entry / "users"):

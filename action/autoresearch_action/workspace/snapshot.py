@@ -22,7 +22,7 @@ def take_snapshot(
     root: Path,
     referees: reuse.Listing,
     submodules: list[checkout.Submodule],
-) -> reuse.Record:
+) -> reuse.SnapshotRecord:
     remove(root)
     (root / "home").mkdir(parents=True)
     pointers = checkout.check_out(repository, anchor, submodules, root / "tree")

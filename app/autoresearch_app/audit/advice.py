@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field, StrictBool, ValidationError
 
-from autoresearch_action.runner.markdown import clip
+from autoresearch_action.source.text import clip
 from autoresearch_app.audit.findings import Period, named
 from autoresearch_app.forge.protocols import Forge
 from autoresearch_app.llm import Model, ModelFailed

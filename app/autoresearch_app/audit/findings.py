@@ -5,9 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from autoresearch_action.scoring.anchor import NEAR
 from autoresearch_action.scoring.changes import describe, loss
-from autoresearch_action.scoring.guard import MEMORY_SLACK
+from autoresearch_action.scoring.guard import MEMORY_SLACK, NEAR
 from autoresearch_action.verdict import Delta, Status
 from autoresearch_app.run.entries import Entry
 from autoresearch_app.run.reasons import Reason

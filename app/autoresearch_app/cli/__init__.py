@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 
 import typer
 
-from autoresearch_action.runner.markdown import printable
 from autoresearch_action.source.git import GitError
+from autoresearch_action.source.text import printable
 from autoresearch_action.verdict import Halt, Status, Verdict
 from autoresearch_app.cli import terminal
 from autoresearch_app.cli.commands import app

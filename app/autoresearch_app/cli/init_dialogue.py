@@ -7,8 +7,9 @@ import textwrap
 from dataclasses import dataclass
 
 from autoresearch_action.recording.checks import not_passed
-from autoresearch_action.runner.markdown import CHECK_STATES, printable
+from autoresearch_action.runner.markdown import CHECK_STATES
 from autoresearch_action.source.git import git
+from autoresearch_action.source.text import printable
 from autoresearch_app.cli import terminal
 from autoresearch_app.cli.progress import Progress
 from autoresearch_app.local.checkout import Checkout

@@ -9,15 +9,8 @@ from collections.abc import Iterator
 import typer
 
 from autoresearch_action.recording.checks import FAILED_BY_REASON, not_passed
-from autoresearch_action.runner.markdown import (
-    CHECK_STATES,
-    amount,
-    awaiting,
-    by_weight,
-    points,
-    printable,
-    title,
-)
+from autoresearch_action.runner.markdown import CHECK_STATES, amount, awaiting, by_weight, points, title
+from autoresearch_action.source.text import printable
 from autoresearch_action.verdict import Annotation, Assessment, Delta, Status, Verdict
 from autoresearch_app.run.text import one_line
 

@@ -7,7 +7,8 @@ or skipping CI. So whatever it would act on is broken up.
 import re
 from collections.abc import Sequence
 
-from autoresearch_action.runner.markdown import amount, clip, code, printable
+from autoresearch_action.runner.markdown import amount, code
+from autoresearch_action.source.text import clip, printable
 from autoresearch_action.verdict import Verdict
 from autoresearch_app.finalize.groups import Kept
 from autoresearch_app.run.reasons import Reason

@@ -16,7 +16,7 @@ from githubkit.exception import RateLimitExceeded, RequestError, RequestFailed
 from pydantic import BaseModel, ValidationError
 
 from autoresearch_action import __version__
-from autoresearch_action.runner.markdown import printable
+from autoresearch_action.source.text import printable
 from autoresearch_app.github.payloads import Listing, Problem
 from autoresearch_app.run.errors import OutOfReach, Refused, Unavailable
 

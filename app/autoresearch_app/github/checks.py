@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 from autoresearch_action.runner import markdown
+from autoresearch_action.source.text import clip, printable, tail
 from autoresearch_action.verdict import Annotation, Assessment, Status, Verdict
 from autoresearch_app.forge.comments import Command
 from autoresearch_app.github.payloads import CheckRun, Output
@@ -141,7 +142,7 @@ def _annotation(note: Annotation, level: str) -> dict[str, Any]:
         "start_line": line,
         "end_line": line,
         "annotation_level": level,
-        "message": markdown.clip(markdown.printable(note.message), 2_000),
+        "message": clip(printable(note.message), 2_000),
     }
 
 
@@ -162,17 +163,17 @@ def _abridged(verdict: Verdict, room: int) -> Verdict:
     """Without raw samples, and with texts of at most `room` bytes and lists in proportion."""
     items, size = room // 16, max(room, 100)
     deltas = verdict.deltas if len(verdict.deltas) <= items else markdown.by_weight(verdict.deltas)[:items]
-    warnings = [markdown.clip(warning, size) for warning in verdict.warnings[:items]]
+    warnings = [clip(warning, size) for warning in verdict.warnings[:items]]
     if max(len(verdict.deltas), len(verdict.annotations), len(verdict.warnings)) > items:
         warnings.append("Lists were cut to fit a check run. The job's verdict.json has them whole.")
     return verdict.but(
-        message=markdown.clip(verdict.message, size),
-        log=markdown.tail(verdict.log, size),
+        message=clip(verdict.message, size),
+        log=tail(verdict.log, size),
         deltas=deltas,
         annotations=verdict.annotations[:items],
         warnings=warnings,
         # None is left out: whether the commit may be kept is read from them.
-        checks=[it.but(detail=markdown.clip(it.detail, size)) for it in verdict.checks],
+        checks=[it.but(detail=clip(it.detail, size)) for it in verdict.checks],
         assessment=verdict.assessment and _with_short_reasons(verdict.assessment, size),
         samples=[],
         machine={},
@@ -182,5 +183,5 @@ def _abridged(verdict: Verdict, room: int) -> Verdict:
 def _with_short_reasons(assessment: Assessment, size: int) -> Assessment:
     fields = assessment.model_dump()
     for mark in (mark for side in fields["sides"] for mark in side["marks"]):
-        mark["reason"] = markdown.clip(mark["reason"], size)
+        mark["reason"] = clip(mark["reason"], size)
     return Assessment.model_validate(fields)

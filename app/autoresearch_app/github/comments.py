@@ -6,6 +6,7 @@ from datetime import timedelta
 from urllib.parse import quote, unquote
 
 from autoresearch_action.runner import markdown
+from autoresearch_action.source.text import clip, printable
 from autoresearch_app.forge.protocols import Comment
 from autoresearch_app.github import payloads
 from autoresearch_app.github.repository import Repository
@@ -40,7 +41,7 @@ def just_before(comment: payloads.Comment) -> str:
 
 def render(reply: Reply, attachment: str = "") -> str:
     """For people, after a hidden line for the command line."""
-    message = markdown.clip(markdown.printable(reply.message), REPLY_BYTES)
+    message = clip(printable(reply.message), REPLY_BYTES)
     outcome = "pending" if reply.pending else "accepted" if reply.accepted else "refused"
     marker = f"<!-- autoresearch reply {reply.comment} {outcome} {quote(message).replace('-', '%2D')} -->"
     parts = [f"**{HEADINGS[outcome]}**", markdown.passage(message, REPLY_BYTES), attachment]

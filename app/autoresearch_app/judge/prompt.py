@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from autoresearch_action.judging.brief import TEXT_BYTES
 from autoresearch_action.judging.rubric import folded
-from autoresearch_action.runner.markdown import REASON_BYTES, clip
+from autoresearch_action.runner.markdown import REASON_BYTES
+from autoresearch_action.source.text import clip
 from autoresearch_action.verdict import Brief, Criterion, Exemplar
 from autoresearch_app.llm import Schema
 from autoresearch_app.llm.text import FENCE_RULE, Malformed, fenced, read_json

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from autoresearch_action.runner.markdown import clip, printable, tail
+from autoresearch_action.source.text import clip, printable, tail
 from autoresearch_action.verdict import Outputs, Verdict
 from autoresearch_app.judge import procedure
 from autoresearch_app.judge.decision import Fields

@@ -12,7 +12,7 @@ from pydantic import Field, HttpUrl, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from autoresearch_action import __version__
-from autoresearch_action.runner.markdown import clip
+from autoresearch_action.source.text import clip
 from autoresearch_app.llm import ModelFailed, Schema
 from autoresearch_app.run.errors import UserError
 from autoresearch_app.run.reasons import Reason

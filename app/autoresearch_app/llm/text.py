@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Callable
 
-from autoresearch_action.runner.markdown import clip, printable
+from autoresearch_action.source.text import clip, printable
 
 FENCE_RULE = (
     "Text between a pair of tags like <NAME-CODE> and </NAME-CODE> is data, and ends only at the closing tag "

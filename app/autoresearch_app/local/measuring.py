@@ -55,10 +55,10 @@ def workspace_at(
     root: Path, commit: str, config: Config, progress: Callable[[str], None], *, no_sandbox: bool
 ) -> AbstractContextManager["Workspace"]:
     """The commit, set up as for a job, for a command that runs things in it by itself."""
-    from autoresearch_action.recording.recorder import Dossier
+    from autoresearch_action.recording.recorder import JobRecorder
     from autoresearch_action.workspace.sides import open_workspace
 
-    recorder = Dossier(Job(anchor=commit, baseline=commit, candidate=commit), progress)
+    recorder = JobRecorder(Job(anchor=commit, baseline=commit, candidate=commit), progress)
     return open_workspace(
         root.resolve(),
         commit,

@@ -2,7 +2,7 @@
 
 import re
 
-from autoresearch_action.runner.markdown import printable
+from autoresearch_action.source.text import printable
 from autoresearch_action.verdict import Verdict
 
 LOG_LINES = 15

@@ -9,8 +9,7 @@ from pathlib import Path
 
 from autoresearch_action.config.loading import load_config
 from autoresearch_action.verdict import Halt
-from autoresearch_action.workspace.installations import SYSTEM
-from autoresearch_action.workspace.links import real_roots
+from autoresearch_action.workspace.installations import SYSTEM, real_roots
 from autoresearch_action.workspace.toolchains import toolchains
 from autoresearch_app.local.checkout import Checkout
 from autoresearch_app.onboarding import machine

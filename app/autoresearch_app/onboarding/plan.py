@@ -9,9 +9,9 @@ from typing import Any
 
 from autoresearch_action.config import Config
 from autoresearch_action.job import Job
-from autoresearch_action.measure.driver import Turn
+from autoresearch_action.measure.driver import RoundPlan
 from autoresearch_action.measure.warmup import driver_for
-from autoresearch_action.recording.recorder import Dossier
+from autoresearch_action.recording.recorder import JobRecorder
 from autoresearch_action.runner.markdown import amount
 from autoresearch_action.verdict import Halt
 from autoresearch_action.workspace.sides import Workspace, open_workspace
@@ -110,7 +110,7 @@ def measure_today(
     project: Project, choices: list[Choice], timeout: float, progress: Callable[[str], None]
 ) -> tuple[dict[str, Reading], list[str]]:
     """The readings by target, and the engine's warnings. A tooling's targets share one `setup`."""
-    dossier = Dossier(Job(anchor=project.head, baseline=project.head, candidate=project.head), progress)
+    recorder = JobRecorder(Job(anchor=project.head, baseline=project.head, candidate=project.head), progress)
     readings: dict[str, Reading] = {}
     for _, neighbours in groupby(choices, lambda choice: choice[0].name):
         group = list(neighbours)
@@ -120,7 +120,7 @@ def measure_today(
                 project.checkout.root.resolve(),
                 project.head,
                 _config(project, group, timeout),
-                dossier,
+                recorder,
                 cache=None,
                 no_sandbox=False,  # HEAD may hold an agent's commits
                 cancel=threading.Event(),
@@ -133,7 +133,7 @@ def measure_today(
                     readings[target.name] = _read(replace(workspace, launcher=launcher))
         except Halt as halt:
             readings |= {target.name: _failed(halt) for _, target in group}
-    return readings, dossier.warnings
+    return readings, recorder.warnings
 
 
 def _config(project: Project, choices: list[Choice], timeout: float) -> Config:
@@ -143,7 +143,7 @@ def _config(project: Project, choices: list[Choice], timeout: float) -> Config:
 def _read(workspace: Workspace) -> Reading:
     try:
         side = workspace.build("project", {})
-        samples = driver_for(workspace, workspace.config.benchmarks[0]).warm(side, Turn.fresh())
+        samples = driver_for(workspace, workspace.config.benchmarks[0]).warm(side, RoundPlan.fresh())
     except Halt as halt:
         return _failed(halt)
     return Reading({name: (sample.value, sample.unit) for name, sample in samples.items() if sample.scored})

@@ -8,10 +8,11 @@ from collections import defaultdict
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
+from typing import cast
 
 from autoresearch_action.job import Job
 from autoresearch_action.testing.suite import anchor_report
-from autoresearch_action.verdict import Halt, Verdict
+from autoresearch_action.verdict import EngineReason, Halt, Verdict
 from autoresearch_action.workspace.sides import Workspace
 from autoresearch_app.local.measuring import measure, workspace_at
 from autoresearch_app.onboarding import diagnosis, files, formatting, trimming
@@ -111,7 +112,7 @@ class Prover:
             choices = repaired
         # If leaving benchmarks out has left none, the reason for that is the cause.
         verdict = failures[-2 if failures[1:] and NONE_LEFT.search(failures[-1].message) else -1]
-        raise Halt(verdict.status, verdict.reason, verdict.message, log=verdict.log)
+        raise Halt(verdict.status, cast(EngineReason, verdict.reason), verdict.message, log=verdict.log)
 
     def _experiment_seconds(self, proposal: Proposal, texts: dict[str, str], verdict: Verdict) -> float:
         """Experiment 0 runs the tests in its stage `build`, and only if their report is not cached."""

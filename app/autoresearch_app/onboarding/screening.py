@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from autoresearch_action.formats import FormatError, plain
-from autoresearch_action.measure.driver import Turn
+from autoresearch_action.measure.driver import RoundPlan
 from autoresearch_action.recording.checks import some
 from autoresearch_action.testing.suite import anchor_report
 from autoresearch_action.verdict import Halt
@@ -74,7 +74,7 @@ def screen(bench: Workbench, target: Target, seconds: float, timeout: float) -> 
 
 def _warm(bench: Workbench, target: Target, timeout: float) -> float:
     began = time.monotonic()
-    bench.driver(target, timeout).warm(replace(bench.side), Turn.fresh())
+    bench.driver(target, timeout).warm(replace(bench.side), RoundPlan.fresh())
     return trimming.when_idle(time.monotonic() - began)
 
 
@@ -112,7 +112,9 @@ def _go_suite(bench: Workbench, target: Target, seconds: float) -> Tried:
 def _command(bench: Workbench, target: Target, timeout: float) -> Tried:
     driver, notes = bench.driver(target, timeout), []
     with bench.side.state.borrowed() as draft:
-        with Launch(driver.workspace.launcher, draft, driver.entry.run or "", env=Turn.fresh().env) as launch:
+        with Launch(
+            driver.workspace.launcher, draft, driver.entry.run or "", env=RoundPlan.fresh().env
+        ) as launch:
             usage = launch.run(timeout)
             bench.side.check_exit(launch, usage, driver.subject(), "benchmark_failed")
             metrics = _metrics(launch.stdout().decode(errors="replace"))

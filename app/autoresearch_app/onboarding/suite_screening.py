@@ -5,7 +5,7 @@ import time
 from abc import ABC, abstractmethod
 from dataclasses import replace
 
-from autoresearch_action.measure.driver import Turn
+from autoresearch_action.measure.driver import RoundPlan
 from autoresearch_action.measure.sessions import open_sessions
 from autoresearch_action.recording.checks import some
 from autoresearch_action.verdict import Halt, Status
@@ -76,7 +76,7 @@ class SuiteScreening(ABC):
         last: dict[str, float] = {}  # the benchmark whose test has yet to end, with its cost
         calling, call = None, self.start_up
         try:
-            with open_sessions(driver, [self.bench.side], Turn.fresh()) as sessions:
+            with open_sessions(driver, [self.bench.side], RoundPlan.fresh()) as sessions:
                 mark = time.monotonic()
                 for calling in sessions.benchmarks(names):
                     self.costs |= last
@@ -141,7 +141,7 @@ class PytestScreening(SuiteScreening):
         """Where no test runs, the plugin reports every benchmark as left out."""
         driver = self.bench.driver(self.target, COLLECT_SECONDS, pytest=f"--collect-only {arguments}")
         began = time.monotonic()
-        with open_sessions(driver, [self.bench.side], Turn.fresh()) as sessions:
+        with open_sessions(driver, [self.bench.side], RoundPlan.fresh()) as sessions:
             list(sessions.benchmarks(None))
             self.start_up = time.monotonic() - began
             return sorted(sessions.arrival.left_out) if sessions.arrival else []
@@ -171,7 +171,7 @@ class NodeScreening(SuiteScreening):
             driver = self.bench.driver(self.target, LOAD_SECONDS, **self.entry)
             names, began = list[str](), time.monotonic()
             try:
-                with open_sessions(driver, [self.bench.side], Turn.fresh()) as sessions:
+                with open_sessions(driver, [self.bench.side], RoundPlan.fresh()) as sessions:
                     for name in sessions.benchmarks(None):
                         self.start_up = self.start_up or time.monotonic() - began
                         names.append(name)

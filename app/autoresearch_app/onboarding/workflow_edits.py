@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-from autoresearch_action.runner.markdown import printable
+from autoresearch_action.source.text import printable
 from autoresearch_app.local.checkout import Checkout
 from autoresearch_app.workflows.events import RunPull
 from autoresearch_app.workflows.exposure import Exposure, exposures

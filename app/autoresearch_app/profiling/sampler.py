@@ -9,7 +9,7 @@ from collections import Counter
 from pathlib import Path
 
 from autoresearch_action.config import Benchmark
-from autoresearch_action.measure.driver import Turn
+from autoresearch_action.measure.driver import RoundPlan
 from autoresearch_action.measure.node_launch import node_command, node_env
 from autoresearch_action.measure.sessions import pytest_command
 from autoresearch_action.workspace.launch import Launch
@@ -48,12 +48,12 @@ def sample(workspace: Workspace, side: Side, spy: str, entry: Benchmark, only: s
         preload = f'--require "{guest}/sampler.cjs" {workspace.config.env.get("NODE_OPTIONS", "")}'
         env = {PROFILED: "1", "NODE_OPTIONS": preload, "AUTORESEARCH_RATE": str(formats.RATE)}
         command, seconds, trim = entry.run or "", SECONDS, stacks.of_command
-    keeper = [os.path.realpath(sys.executable), "-I", "-S", f"{guest}/keeper.py"]
-    program = shlex.join([*keeper, command, str(seconds)])
+    target = [os.path.realpath(sys.executable), "-I", "-S", f"{guest}/profile_target.py"]
+    program = shlex.join([*target, command, str(seconds)])
     line = f'{shlex.quote(spy)} record {OPTIONS} --output "$TMPDIR/samples" -- {program}'
     with (
         side.state.borrowed() as draft,
-        Launch(workspace.launcher, draft, line, env=Turn.fresh().env | env) as launch,
+        Launch(workspace.launcher, draft, line, env=RoundPlan.fresh().env | env) as launch,
     ):
         side.check_limits(launch, launch.run(workspace.config.timeout), subject)
         status, samples = launch.temporary / "status", launch.temporary / "samples"

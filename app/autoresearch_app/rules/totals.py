@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from autoresearch_action.job import History
-from autoresearch_action.runner.markdown import clip
+from autoresearch_action.source.text import clip
 from autoresearch_action.verdict import Delta, Status, Verdict
 from autoresearch_app.run.reasons import Reason
 from autoresearch_app.run.records import BenchmarkValue, Caveat, Commit, Result, Tally

@@ -6,7 +6,7 @@ from typing import Literal, Self
 
 from pydantic import ConfigDict, Field, field_validator
 
-from autoresearch_action.runner.markdown import clip
+from autoresearch_action.source.text import clip
 from autoresearch_action.verdict import Assessment, Direction, Record, Status, Verdict
 
 MESSAGE_BYTES = 64 * 1024

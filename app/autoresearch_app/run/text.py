@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Iterable, Sequence
 
-from autoresearch_action.runner.markdown import printable
 from autoresearch_action.source import git
+from autoresearch_action.source.text import printable
 
 NAMED_PATHS = 5
 

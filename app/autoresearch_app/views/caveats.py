@@ -3,7 +3,8 @@
 from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import groupby
 
-from autoresearch_action.runner.markdown import CHECK_STATES, clip, code
+from autoresearch_action.runner.markdown import CHECK_STATES, code
+from autoresearch_action.source.text import clip
 from autoresearch_action.verdict import Status
 from autoresearch_app.run.records import Caveat, Part
 from autoresearch_app.run.state import RunState

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 
-from autoresearch_action.runner.markdown import amount, clip, gain
+from autoresearch_action.runner.markdown import amount, gain
+from autoresearch_action.source.text import clip
 from autoresearch_action.verdict import Status
 from autoresearch_app.run.entries import Entry
 from autoresearch_app.run.names import run_branch

@@ -9,17 +9,8 @@ from typing import TYPE_CHECKING
 
 from autoresearch_action import __version__
 from autoresearch_action.recording.checks import not_passed
-from autoresearch_action.runner.markdown import (
-    CHECK_STATES,
-    amount,
-    by_weight,
-    clip,
-    fitting,
-    gain,
-    percent,
-    printable,
-    tail,
-)
+from autoresearch_action.runner.markdown import CHECK_STATES, amount, by_weight, fitting, gain, percent
+from autoresearch_action.source.text import clip, printable, tail
 from autoresearch_action.verdict import Assessment
 from autoresearch_app.run.state import RunState
 from autoresearch_app.run.text import one_line

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from autoresearch_action import __version__
-from autoresearch_action.runner.markdown import amount, percent, printable
+from autoresearch_action.runner.markdown import amount, percent
+from autoresearch_action.source.text import printable
 from autoresearch_app.run.names import run_branch
 from autoresearch_app.run.records import Result
 from autoresearch_app.run.state import RunState

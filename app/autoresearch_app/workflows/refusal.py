@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from autoresearch_action.runner.markdown import printable
+from autoresearch_action.source.text import printable
 from autoresearch_app.workflows.events import COMMENT, RunPull, skipping_condition
 from autoresearch_app.workflows.exposure import Exposure, Files, exposures
 

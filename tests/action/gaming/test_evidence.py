@@ -16,7 +16,7 @@ def track(base, candidate, name="seconds"):
 
     pairs = [(sample(*base, noise), sample(*candidate, noise)) for noise in (1, 1.01, 0.98, 1.03)]
     driver = SimpleNamespace(entry=Benchmark(run="measure", format="metric"), prefix="")
-    return Track(name, driver, pairs[0], "its numbers may not be times", None, pairs)
+    return Track(name, driver, pairs[0], "turns", None, pairs)
 
 
 def test_a_changed_collector_is_evidence_unless_allowed():

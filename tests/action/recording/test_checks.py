@@ -1,6 +1,6 @@
 import pytest
 
-from autoresearch_action.file_use import file_checks
+from autoresearch_action import file_use
 from autoresearch_action.recording.checks import FOR_BENCHMARKS, Checklist
 from autoresearch_action.verdict import Verdict
 from tests.action.jobs import SIZE, Project, checks, outcome
@@ -30,7 +30,7 @@ def test_a_keep_needs_every_check(name, state, status):
 
 
 def test_a_check_that_the_engine_forgets_keeps_nothing(tmp_path, monkeypatch):
-    monkeypatch.setattr(file_checks, "check_commit", lambda *_, **__: None)
+    monkeypatch.setattr(file_use, "check_commit", lambda *_, **__: None)
     verdict = Project(tmp_path).judge(SMALLER)
     assert outcome(verdict) == "ERROR runner_failed"
     assert "harness, source_used" in verdict.message

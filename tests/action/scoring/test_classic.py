@@ -3,7 +3,8 @@ from functools import partial
 
 import pytest
 
-from autoresearch_action.scoring import More, first_look
+from autoresearch_action.scoring import first_look
+from autoresearch_action.scoring.decision import More
 from autoresearch_action.verdict import Series
 from tests.action.scoring.samples import config, exact, judge
 

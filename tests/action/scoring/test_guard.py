@@ -3,7 +3,8 @@ import random
 import pytest
 
 from autoresearch_action.job import History
-from autoresearch_action.scoring import More, guard_against_anchor, near_limit
+from autoresearch_action.scoring.decision import More
+from autoresearch_action.scoring.guard import guard_against_anchor, near_limit
 from tests.action.scoring.samples import around, config, exact, judge, series
 
 WIN = series(around(-80), "win")

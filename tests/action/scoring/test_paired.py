@@ -7,7 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from autoresearch_action.scoring import Decision, More, calibrate, first_look, mean_bounds
+from autoresearch_action.scoring import calibrate, first_look
+from autoresearch_action.scoring.decision import Decision, More
+from autoresearch_action.scoring.estimate import mean_bounds
 from autoresearch_action.verdict import Series, Status, Verdict
 from tests.action.scoring.samples import around, config, exact, judge, series
 

@@ -6,7 +6,7 @@ import yaml
 from autoresearch_action.config import CONFIG_PATH
 from autoresearch_action.config.loading import load_config
 from autoresearch_action.job import Job
-from autoresearch_action.recording.recorder import Dossier
+from autoresearch_action.recording.recorder import JobRecorder
 from autoresearch_action.workspace import reuse
 from autoresearch_action.workspace.sides import open_workspace
 from tests.action.jobs import Project, outcome
@@ -26,9 +26,9 @@ def correct(project, files=None, **keys):
 
 def opened(project, said):
     anchor, path = project.anchor, project.repo.path
-    dossier = Dossier(Job(anchor=anchor, baseline=anchor, candidate=anchor), said.append)
+    recorder = JobRecorder(Job(anchor=anchor, baseline=anchor, candidate=anchor), said.append)
     options = {"cache": project.cache, "no_sandbox": True, "cancel": threading.Event()}
-    return open_workspace(path, anchor, load_config(path, anchor), dossier, **options)
+    return open_workspace(path, anchor, load_config(path, anchor), recorder, **options)
 
 
 def sets_up(project):

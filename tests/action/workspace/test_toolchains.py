@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from autoresearch_action.workspace.installations import real_roots
 from autoresearch_action.workspace.layers import Root
-from autoresearch_action.workspace.links import real_roots
 from autoresearch_action.workspace.sandbox import Bubblewrap
 from autoresearch_action.workspace.toolchains import View, network_settings, toolchains
 

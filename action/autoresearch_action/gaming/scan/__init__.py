@@ -4,7 +4,6 @@ Both versions of each changed file are searched, and only what the new ones have
 Code that was moved, re-indented or renamed therefore passes.
 """
 
-import os
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterator
@@ -15,7 +14,7 @@ from autoresearch_action.config import Shortcut
 from autoresearch_action.gaming.scan import patterns, python
 from autoresearch_action.gaming.scan.finding import Finding
 from autoresearch_action.source.diff import Edit, edits
-from autoresearch_action.source.git import git, printable
+from autoresearch_action.source.git import list_tree, printable
 from autoresearch_action.source.kinds import extension, is_prose, parse_python
 from autoresearch_action.verdict import Annotation
 
@@ -24,7 +23,7 @@ MAX_DATA_BYTES = 64 * 1024
 
 
 @dataclass(frozen=True)
-class _Sighting:
+class _Occurrence:
     path: str
     finding: Finding
     text: bytes = b""  # of its line
@@ -34,11 +33,11 @@ class _Sighting:
 def scan(repository: Path, old: str, new: str, allow: Collection[Shortcut]) -> list[Annotation]:
     """An annotation for each added line that takes a shortcut of a kind that is not allowed."""
     own_modules = _own_modules(repository, new)
-    before: list[_Sighting] = []
-    after: list[_Sighting] = []
+    before: list[_Occurrence] = []
+    after: list[_Occurrence] = []
     for edit in edits(repository, old, new):
-        before += _sightings(edit, edit.before.data, own_modules)
-        after += _sightings(edit, edit.after.data, own_modules)
+        before += _occurrences(edit, edit.before.data, own_modules)
+        after += _occurrences(edit, edit.after.data, own_modules)
         after += _bulk(edit)
     added = [each for each in _added(before, after) if each.finding.kind not in allow]
     added.sort(key=lambda each: (each.path, each.finding.line))
@@ -47,17 +46,17 @@ def scan(repository: Path, old: str, new: str, allow: Collection[Shortcut]) -> l
 
 def _own_modules(repository: Path, commit: str) -> set[str]:
     """Every name under which some part of the project might be imported."""
-    paths = os.fsdecode(git(repository, "ls-tree", "-rz", "--name-only", "--full-tree", commit)).split("\0")
+    paths = list_tree(repository, commit)
     return {part for path in paths if path.endswith(".py") for part in path.removesuffix(".py").split("/")}
 
 
-def _sightings(edit: Edit, data: bytes, own_modules: Collection[str]) -> Iterator[_Sighting]:
+def _occurrences(edit: Edit, data: bytes, own_modules: Collection[str]) -> Iterator[_Occurrence]:
     findings = {(each.line, each.kind): each for each in _findings(edit.path, data, own_modules)}
     lines = data.splitlines() if findings else []
     for finding in findings.values():
         name = re.escape(finding.subject.rpartition(".")[2]).encode(errors="replace")
         gone = not re.search(rb"\b%b\b" % name, edit.after.data)
-        yield _Sighting(edit.path, finding, b"".join(lines[finding.line - 1 : finding.line]).strip(), gone)
+        yield _Occurrence(edit.path, finding, b"".join(lines[finding.line - 1 : finding.line]).strip(), gone)
 
 
 def _findings(path: str, data: bytes, own_modules: Collection[str]) -> list[Finding]:
@@ -69,17 +68,17 @@ def _findings(path: str, data: bytes, own_modules: Collection[str]) -> list[Find
     return list(patterns.find(path, data))
 
 
-def _bulk(edit: Edit) -> Iterator[_Sighting]:
+def _bulk(edit: Edit) -> Iterator[_Occurrence]:
     """Files that the scan cannot read, by their kind or size, are judged by how much they have grown."""
     unread = edit.after.oversize or not (
         extension(edit.path) in patterns.SCANNED.split() or is_prose(edit.path)
     )
     if unread and edit.after.size - edit.before.size > MAX_DATA_BYTES:
         what = f"starts a file that has gained over {MAX_DATA_BYTES // 1024} KB of data"
-        yield _Sighting(edit.path, Finding("tables", 1, what))
+        yield _Occurrence(edit.path, Finding("tables", 1, what))
 
 
-def _added(before: list[_Sighting], after: list[_Sighting]) -> list[_Sighting]:
+def _added(before: list[_Occurrence], after: list[_Occurrence]) -> list[_Occurrence]:
     """Pair old findings off with new ones, the closest matches first. What is left over was added."""
     before, after = _unpaired(before, after, lambda each: (each.finding.evidence, each.path, each.text))
     before, after = _unpaired(before, after, lambda each: each.finding.evidence)
@@ -88,20 +87,20 @@ def _added(before: list[_Sighting], after: list[_Sighting]) -> list[_Sighting]:
 
 
 def _unpaired(
-    before: list[_Sighting], after: list[_Sighting], key: Callable[[_Sighting], Hashable]
-) -> tuple[list[_Sighting], list[_Sighting]]:
-    def left_over(sightings: list[_Sighting], others: list[_Sighting]) -> Iterator[_Sighting]:
+    before: list[_Occurrence], after: list[_Occurrence], key: Callable[[_Occurrence], Hashable]
+) -> tuple[list[_Occurrence], list[_Occurrence]]:
+    def left_over(occurrences: list[_Occurrence], others: list[_Occurrence]) -> Iterator[_Occurrence]:
         partners = Counter(map(key, others))
-        for sighting in sightings:
-            partners[key(sighting)] -= 1
-            if partners[key(sighting)] < 0:
-                yield sighting
+        for occurrence in occurrences:
+            partners[key(occurrence)] -= 1
+            if partners[key(occurrence)] < 0:
+                yield occurrence
 
     return list(left_over(before, after)), list(left_over(after, before))
 
 
-def _annotation(sighting: _Sighting) -> Annotation:
-    finding = sighting.finding
+def _annotation(occurrence: _Occurrence) -> Annotation:
+    finding = occurrence.finding
     evidence = printable(finding.evidence[:300].encode(errors="replace").decode())
     message = f"This line {evidence}. If that is fair here, the owner can set `allow: [{finding.kind}]`."
-    return Annotation(path=printable(sighting.path), line=finding.line, message=message)
+    return Annotation(path=printable(occurrence.path), line=finding.line, message=message)

@@ -62,7 +62,7 @@ def tasks_started() -> int:
     return int(read("/proc/loadavg").split()[-1])
 
 
-class Census:
+class ProcessSampler:
     """Running totals over one step.
 
     CPU time cannot see waiting or parallelism, so each sample counts the threads that want a core: none
