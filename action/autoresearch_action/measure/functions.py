@@ -155,8 +155,9 @@ class PytestFunctions(Driver):
             tries = range(3 if first.wall < 0.2 else 1)
             return min(_spent(self._run(sessions, replace(batch, stepwise=stepwise))[0].usage) for _ in tries)
 
-        restored = quickest(stepwise=True) if reply.change in ("state", "data") else 0.0
-        repeated = quickest(stepwise=False) if reply.change == "state" else restored
+        keeps_state = reply.change == "state" and "caching" not in self.workspace.config.allow
+        restored = quickest(stepwise=True) if keeps_state or reply.change == "data" else 0.0
+        repeated = quickest(stepwise=False) if keeps_state else restored
         saving = restored / repeated if abs(restored - repeated) > STEP_NOISE else 1.0
         probe = Probe(reply, 0.0, restored, saving, _spent(reading), writes=False)
         sample = self._trial(sessions, replace(batch, stepwise=reply.stepwise or probe.uses_up_inputs))
