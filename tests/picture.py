@@ -40,9 +40,12 @@ def main():
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         transcript = python("-c", PLAY, folder)
-        export = ["-m", "autoresearch_app", "-C", folder / "words", "export", "--format", "html"]
+        command, state = ["-m", "autoresearch_app", "-C", folder / "words"], str(folder / "state")
+        python(*command, "report", "--fresh", AUTORESEARCH_STATE_HOME=state)
         page = folder / "report.html"
-        page.write_text(python(*export, AUTORESEARCH_STATE_HOME=str(folder / "state")), "utf-8")
+        page.write_text(
+            python(*command, "export", "--format", "html", AUTORESEARCH_STATE_HOME=state), "utf-8"
+        )
         photograph(chromium, page)
     README.write_text(with_verdict(README.read_text("utf-8"), transcript), "utf-8")
 
