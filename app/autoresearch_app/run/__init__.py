@@ -1,1 +1,1 @@
-"""What is stored about a run, and the words that every layer uses for it. Data only."""
+"""What is stored about a run, and the words that every layer uses for it."""
