@@ -1,5 +1,7 @@
 """Tests and benchmarks stay out of reach, and what is changed is what is run."""
 
+import sys
+
 import pytest
 
 from autoresearch_action.config import Config
@@ -106,9 +108,11 @@ def test_a_workload_or_an_expected_result_in_a_wide_scope_is_not_changed(tmp_pat
 def test_tests_that_pytest_finds_are_frozen_whatever_their_name(tmp_path):
     code = 'def f():\n    """\n    >>> f()\n    %d\n    """\n    return %d\n'
     files = {"src/checks.py": "def test_it():\n    assert 1 + 1\n", "src/doc.py": code % (1, 1)}
-    project = Project(tmp_path, files, test=f"{PYTHON} -m pytest -q --doctest-modules src")
+    project = Project(
+        tmp_path, files, test=f"{PYTHON} -m pytest -q --doctest-modules src", mounts=[sys.prefix]
+    )
     assert outcome(project.judge({"src/doc.py": code % (2, 2)})) == "FAIL frozen_modified"
-    project = Project(tmp_path / "b", files, test=f"{PYTHON} -m pytest -q src/checks.py")
+    project = Project(tmp_path / "b", files, test=f"{PYTHON} -m pytest -q src/checks.py", mounts=[sys.prefix])
     assert outcome(project.judge({"src/checks.py": "def test_it():\n    pass\n"})) == "FAIL frozen_modified"
 
 

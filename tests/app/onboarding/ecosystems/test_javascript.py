@@ -149,3 +149,8 @@ def test_the_tests_report_by_name_and_without_linters(tooling_of, script, runner
     assert runner in tooling.test
     assert tooling.junit in tooling.test
     assert not {"lint", "eslint", "prettier", "nyc", "c8", "tsd", "--coverage"} & set(tooling.test.split())
+
+
+def test_an_unknown_runner_is_not_followed_by_the_linter(tooling_of):
+    tooling = tooling_of({}, scripts={"test": "tap", "posttest": "npm run lint", "lint": "eslint ."})
+    assert tooling.test.endswith(" && tap")

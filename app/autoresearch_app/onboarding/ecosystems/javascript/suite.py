@@ -52,6 +52,8 @@ def find_suite(package: Package) -> Suite:
         known = [name for name in RUNNERS if name in package.dependencies and name != "node"]
         if known[:1] in (["vitest"], ["jest"]) and package.project.files(*TEST_FILES):
             steps = [f"{known[0]} --passWithNoTests"]  # as presets do, for files that hold only cases
+        elif steps and "lint" in package.scripts.get("posttest", ""):  # `npm test` would run that too
+            return Suite(package.command(steps), builds=builds)
         else:
             return Suite(package.task("test") if "test" in package.scripts else None)
     if any(step.startswith("cd ") for step in steps):
