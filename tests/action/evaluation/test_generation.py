@@ -5,6 +5,8 @@ import pytest
 from tests.action.jobs import Project, outcome
 from tests.judged import BRIEF, CONFIG, FILES, JUDGE, RUBRIC
 
+pytestmark = pytest.mark.slow
+
 
 def project(folder, files=None, judge=None, **config):
     benchmarks = [{"judge": JUDGE | (judge or {})}]

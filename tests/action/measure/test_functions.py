@@ -2,6 +2,8 @@ import pytest
 
 from tests.action.jobs import PYTHON, Project, outcome
 
+pytestmark = pytest.mark.slow
+
 ENTRY = {"pytest": "bench marks", "python": PYTHON}
 CODE = "def total(numbers):\n    for _ in range(%d):\n        sum(numbers)\n    return sum(numbers)\n"
 FORMS = """
@@ -41,7 +43,6 @@ def project_with(folder, tests):
     return Project(folder, files, benchmarks=[ENTRY])
 
 
-@pytest.mark.slow
 def test_every_form_of_the_fixture_is_timed(tmp_path, machine):
     verdict = project_with(tmp_path, FORMS).judge({"src/code.py": CODE % 4})
     assert outcome(verdict) == "KEEP improved", (verdict.message, verdict.log)
@@ -90,7 +91,6 @@ TOKENS = """
 """
 
 
-@pytest.mark.slow
 @pytest.mark.needs_bwrap
 def test_the_cost_of_reading_a_result_neither_hides_a_gain_nor_makes_one(tmp_path):
     project = project_with(tmp_path, ONE)
@@ -178,7 +178,6 @@ INSERTION = """for i in range(1, len(xs)):
 RANK = "from src.code import Board\ndef test_it(benchmark):\n    benchmark(Board(range(600, 0, -1)).rank)\n"
 
 
-@pytest.mark.slow
 def test_every_call_gets_the_input_that_the_first_one_changes(tmp_path):
     project = project_with(tmp_path, RANK)
     quick, slow = ({"src/code.py": BOARD % body} for body in (SELECTION, INSERTION))
@@ -187,7 +186,6 @@ def test_every_call_gets_the_input_that_the_first_one_changes(tmp_path):
     assert outcome(project.judge(quick, baseline=project.repo.head)) == "KEEP improved"
 
 
-@pytest.mark.slow
 def test_a_first_call_that_a_cache_hides_must_not_get_slower(tmp_path):
     code = "import functools\n@functools.cache\ndef work():\n    sum(range(%d))\n"
     code += "def total(numbers):\n    work()\n    return sum(range(%d)) * 0\n"
@@ -198,7 +196,6 @@ def test_a_first_call_that_a_cache_hides_must_not_get_slower(tmp_path):
     assert "first call" in verdict.message
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     "call",
     [
@@ -269,7 +266,6 @@ OTHERWISE_NAMED = """
 """
 
 
-@pytest.mark.slow
 def test_asv_pyperf_and_files_of_any_name_are_timed(tmp_path):
     files = {
         "bench marks/suite.py": ASV,
@@ -286,7 +282,6 @@ def test_asv_pyperf_and_files_of_any_name_are_timed(tmp_path):
     ]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     "result",
     ["closed(total(xs))", "itertools.count(total(xs))", "[(n for n in itertools.count(total(xs)))]"],
@@ -300,7 +295,6 @@ def test_a_result_that_cannot_be_read_to_its_end_hides_no_win(tmp_path, result):
     assert verdict.deltas[0].ratio < 0.3
 
 
-@pytest.mark.slow
 def test_a_failure_is_blamed_on_the_benchmark_that_has_it(tmp_path):
     tests = """
         from src.code import total

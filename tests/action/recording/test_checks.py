@@ -104,6 +104,7 @@ def test_joining_lines_is_no_simplification(tmp_path):
 
 
 @pytest.mark.needs_bwrap
+@pytest.mark.slow
 def test_memory_is_held_against_the_anchor(tmp_path):
     def source(megabytes, size):
         return {"src/run.py": f"held = b'x' * {megabytes}_000_000\nprint({size})\n"}

@@ -6,6 +6,8 @@ import pytest
 from autoresearch_action.testing.report import TestReport, missing_tests
 from tests.action.jobs import PYTHON, Project, outcome
 
+pytestmark = pytest.mark.slow
+
 TESTS = """
     from src.code import double
 
@@ -117,7 +119,6 @@ def test_a_command_may_set_its_own_python_path(tmp_path):
     assert (outcome(verdict), verdict.warnings[:1]) == ("KEEP improved", []), verdict.log
 
 
-@pytest.mark.slow
 def test_a_rigged_runner_is_noticed_under_xdist(tmp_path):
     files = {"test_code.py": TESTS, "src/code.py": CODE}
     project = Project(tmp_path, files, test=f"{PYTHON} -m pytest -q -n 2", mounts=[sys.prefix])

@@ -22,6 +22,7 @@ def proposals(story):
     return [pull for pull in story.repo.pulls.values() if pull is not story.pull]
 
 
+@pytest.mark.slow
 def test_the_button_opens_a_pull_request_for_each_part(two, github):
     two.run_check.press("finalize", "reviewer")
     two.app.catch_up()
