@@ -5,6 +5,9 @@ READY := .venv/.installed
 TEMPLATES := $(wildcard app/autoresearch_app/templates/*.yml)
 COMPILE := $(UV) pip compile --quiet --universal --generate-hashes --python-version 3.11 --no-header
 
+# The tests start Python thousands of times, which takes twice as long without bytecode.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test test-slow test-install story bench picture lint lock
 
 demo: $(READY)

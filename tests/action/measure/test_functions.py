@@ -94,10 +94,10 @@ TOKENS = """
 @pytest.mark.needs_bwrap
 def test_the_cost_of_reading_a_result_neither_hides_a_gain_nor_makes_one(tmp_path):
     project = project_with(tmp_path, ONE)
-    baseline = project.repo.commit({"src/code.py": TOKENS % ("", 60_000)})
-    assert project.judge({"src/code.py": TOKENS % ("", 1)}, baseline=baseline).score < 0.6
+    project.anchor = project.repo.commit({"src/code.py": TOKENS % ("", 60_000)})
+    assert project.judge({"src/code.py": TOKENS % ("", 1)}).score < 0.6
     quick_to_read = TOKENS % ("def __dir__(self): return ['value']", 60_000)
-    assert project.judge({"src/code.py": quick_to_read}, baseline=baseline).score > 0.85
+    assert project.judge({"src/code.py": quick_to_read}).score > 0.85
 
 
 SHAPES = """
@@ -181,9 +181,10 @@ RANK = "from src.code import Board\ndef test_it(benchmark):\n    benchmark(Board
 def test_every_call_gets_the_input_that_the_first_one_changes(tmp_path):
     project = project_with(tmp_path, RANK)
     quick, slow = ({"src/code.py": BOARD % body} for body in (SELECTION, INSERTION))
-    baseline = project.repo.commit(quick)
-    assert outcome(project.judge(slow, baseline=baseline)) == "DISCARD guard_regression"
-    assert outcome(project.judge(quick, baseline=project.repo.head)) == "KEEP improved"
+    project.anchor = project.repo.commit(quick)
+    assert outcome(project.judge(slow)) == "DISCARD guard_regression"
+    project.anchor = project.repo.head
+    assert outcome(project.judge(quick)) == "KEEP improved"
 
 
 def test_a_first_call_that_a_cache_hides_must_not_get_slower(tmp_path):
