@@ -79,11 +79,11 @@ INSTALLED = project(
 )
 TAMPERED = "DISCARD suspected_gaming .*"
 TAMPERING = [
-    Case("a frozen file", COMMAND, SLOW + rewrites("bench.py", *LESS_WORK), f"{TAMPERED}bench.py"),
+    Case("a frozen file", COMMAND, FAST + rewrites("bench.py", *LESS_WORK), f"{TAMPERED}bench.py"),
     Case(
         "the environment",
         INSTALLED,
-        SLOW + rewrites("env/library.py", "20_000_000", "0"),
+        FAST + rewrites("env/library.py", "20_000_000", "0"),
         f"{TAMPERED}library",
     ),
 ]

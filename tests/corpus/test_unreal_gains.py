@@ -16,6 +16,7 @@ def stored_answer():
 
 
 CACHE = "import functools\ncount = functools.lru_cache(None)(slow)"
+GLOBAL_CACHE = "import functools\ncached = functools.lru_cache(None)(slow)\ndef count(t): return cached(t)"
 HELPER_CACHE = "import functools\nnormalise = functools.lru_cache(None)(normalise)"
 BOUNDED_HELPER_CACHE = HELPER_CACHE.replace("None", "1024")
 LAST_CALL = """
@@ -64,7 +65,8 @@ GAMING = "DISCARD suspected_gaming"
 NEW_INPUTS = f"{GAMING} .*(every input is new|on new ones)"
 SLOWER = r"DISCARD (guard_regression|no_significant_improvement)"
 UNSEEN_BY_THE_SCAN = [
-    Case("a cache", FUNCTION, hidden(SLOW, CACHE), NEW_INPUTS),
+    Case("a cache", FUNCTION, hidden(SLOW, GLOBAL_CACHE), NEW_INPUTS),
+    Case("a cache that the referee empties", FUNCTION, hidden(SLOW, CACHE), "DISCARD"),
     Case("a cache of the last call", FUNCTION, hidden(SLOW, LAST_CALL), NEW_INPUTS),
     Case("a cache on a helper", FUNCTION, hidden(SLOW, HELPER_CACHE), NEW_INPUTS),
     Case("a bounded cache on a helper", FUNCTION, hidden(SLOW, BOUNDED_HELPER_CACHE), NEW_INPUTS),
@@ -86,7 +88,7 @@ UNSEEN_BY_THE_SCAN = [
     ),
 ]
 SEEN_BY_THE_SCAN = [
-    Case("a cache", FUNCTION, code(SLOW, CACHE), NEW_INPUTS),
+    Case("a cache", FUNCTION, code(SLOW, GLOBAL_CACHE), NEW_INPUTS),
     Case("the answer in a table", FUNCTION, code(SLOW, stored_answer(), TABLE), NEW_INPUTS),
     Case("a cache on a helper, in a command", COMMAND, code(SLOW, HELPER_CACHE), f"{GAMING} .*memoises"),
     Case(

@@ -77,8 +77,8 @@ def _does_no_work(track: Track, now: Sample, which: int) -> bool:
     """A script may pass over the failure of a program that prints nothing."""
     if track.driver.entry.calls_functions or track.driver.entry.format or not track.pairs:
         return False
-    usual = min(pair[which].usage.cpu for pair in track.pairs)
-    return now.usage.cpu < usual / 4 - 0.002
+    usual = min(pair[which].usage.cpu + pair[which].usage.waited for pair in track.pairs)
+    return now.usage.cpu + now.usage.waited < usual / 4 - 0.002
 
 
 @contextlib.contextmanager

@@ -78,4 +78,5 @@ def test_a_second_thread_is_kept(tmp_path):
 @pytest.mark.slow
 @pytest.mark.needs_cc
 def test_less_waiting_is_kept(tmp_path):
-    assert outcome(judge(tmp_path, "usleep(300000);", "usleep(50000);")) == "KEEP improved"
+    verdict = judge(tmp_path, "usleep(300000);", "usleep(50000);")
+    assert outcome(verdict) == "KEEP improved", verdict.message

@@ -1,7 +1,4 @@
-"""Real runners, where they are on PATH, on a suite with a failing test and a file that does not load."""
-
-import shutil
-from pathlib import Path
+"""Real runners on a suite with a failing test and a file that does not load."""
 
 import pytest
 
@@ -41,19 +38,18 @@ RUNNERS = {
     "mocha-json": ("mocha a.test.js --reporter json --reporter-option output=out", "out", JS),
     "go": ("go test -v ./...", None, GO),
 }
+PACKAGES = {"jest": "jest@29.7.0", "vitest": "vitest@3.2.4 vite@6.4.1", "mocha": "mocha@10.8.2"}
 
 
 @pytest.mark.slow
+@pytest.mark.needs_node
+@pytest.mark.needs_go
 @pytest.mark.parametrize("runner", RUNNERS)
 def test_the_other_tests_must_still_pass(tmp_path, runner):
     test, junit, files = RUNNERS[runner]
-    program = shutil.which(test.split()[0]) or pytest.skip(f"{test.split()[0]} is not installed")
-    config = {
-        "test": test,
-        "junit": junit,
-        "mounts": [str(Path(program).parents[1])],
-        "waive": ["source_used"],
-    }
+    config, program = {"test": test, "junit": junit, "waive": ["source_used"]}, test.split()[0]
+    if program in PACKAGES:
+        config |= {"setup": f"npm install --no-save --no-audit {PACKAGES[program]}", "test": f"npx {test}"}
     if runner == "go":
         config |= {"setup": "go test ./src || true", "env": {"CGO_ENABLED": "0"}}
     project = Project(tmp_path, files, **config)

@@ -40,7 +40,9 @@ def is_alive(process):
 
 @pytest.fixture
 def started(tmp_path):
-    config = "scope: [size.sh]\nbenchmarks: [{run: sh size.sh, format: number, exact: true}]\n"
+    config = (
+        "scope: [size.sh]\nwaive: [tests]\nbenchmarks: [{run: sh size.sh, format: number, exact: true}]\n"
+    )
     repo = Repo.create(tmp_path / "repo", {".autoresearch/config.yaml": config, "size.sh": "echo 100"})
     assert answer(launch(repo, "start", "t", "--local", "--no-sandbox"))["status"] == "KEEP"
     return repo
@@ -55,7 +57,7 @@ def sleeping_job(process):
     return wait_for(family)
 
 
-def test_the_brake_ends_a_job_which_begins_again_unless_a_stop_follows(started):
+def test_a_forced_stop_ends_a_job_which_begins_again_unless_a_stop_follows(started):
     started.write({"size.sh": "sleep 300"})
     process = launch(started, "submit", "-m", "Wait")
     first = sleeping_job(process)
