@@ -10,12 +10,12 @@ from autoresearch_action.runner.inputs import InputError, Inputs
 from autoresearch_action.source import lfs
 from autoresearch_action.source.git import (
     GitError,
+    escaped,
     git,
     has_commit,
     is_partial,
     list_tree,
     pack_files,
-    printable,
     resolve,
 )
 
@@ -66,7 +66,7 @@ def _attempt(repository: Path, *args: str) -> None:
     try:
         git(repository, *args, env=NO_DATA)
     except GitError as error:
-        print(printable(str(error)))
+        print(escaped(str(error)))
 
 
 def _credentials(server: str, token: str) -> dict[str, str]:
@@ -96,7 +96,7 @@ def main() -> None:
     except InputError:
         print("Nothing more is fetched, because the inputs are not valid.")
     except GitError as error:
-        print(printable(str(error)))
+        print(escaped(str(error)))
 
 
 if __name__ == "__main__":

@@ -50,4 +50,4 @@ def check_commit(replacer: Replacer, recorder: JobRecorder, *, claims_gain: bool
 
 def _check_tests(replacer: Replacer, recorder: JobRecorder) -> None:
     if replacer.workspace.config.test and not source_use.check_tests(replacer):
-        recorder.checks.end("tests", "waived", "By a `test` that passes even with all of `scope` spoilt.")
+        recorder.checks.end("tests", "waived", "By a `test` that passes even with all of `scope` broken.")

@@ -7,7 +7,7 @@ from autoresearch_action.config import CONFIG_PATH
 from autoresearch_action.file_use.replacement import BASELINE, CANDIDATE, Replacer
 from autoresearch_action.file_use.source_use import Use, is_measured
 from autoresearch_action.source.diff import edits
-from autoresearch_action.source.git import printable
+from autoresearch_action.source.git import escaped
 from autoresearch_action.source.kinds import extension
 from autoresearch_action.verdict import Annotation, Halt, Status, invalid_config
 from autoresearch_action.workspace.programs import stub
@@ -47,7 +47,7 @@ def check_programs(replacer: Replacer, among: Collection[str] | None = None) -> 
     programs = [path for path in workspace.programs if among is None or path in among]
     programs = [path for path in programs if not workspace.roles.is_declared_product(path)]
     if unclear := list(_unclear(replacer, programs)):
-        names = ", ".join(map(printable, unclear[:NAMES_SHOWN])) + ", …" * (len(unclear) > NAMES_SHOWN)
+        names = ", ".join(map(escaped, unclear[:NAMES_SHOWN])) + ", …" * (len(unclear) > NAMES_SHOWN)
         message = (
             f"It is unclear whether the agent may edit {names}. `test` or a benchmark runs it, and if it is "
             f"no part of the product it could be replaced by a program that prints the answer. {QUESTION}"
@@ -67,7 +67,7 @@ def why_unclear(workspace: Workspace, found: list[Use], doubted: Collection[str]
             what = "only the tests use it, so it may be a part of them"
         else:
             continue
-        path = printable(use.path)
+        path = escaped(use.path)
         return f"It is unclear whether {path} may change: {what}. Leave it alone. For the owner: {QUESTION}"
     return None
 
@@ -79,7 +79,7 @@ def why_bypassed(replacer: Replacer, changed: Collection[str]) -> str | None:
     rest = [p for p in workspace.roles.editable_sources if p not in workspace.programs] if programs else []
     if rest and is_measured(replacer, BASELINE, rest) and not is_measured(replacer, CANDIDATE, rest):
         return (
-            f"It is unclear whether {printable(programs[0])} may change so: it no longer uses the rest "
+            f"It is unclear whether {escaped(programs[0])} may change so: it no longer uses the rest "
             f"of the code, and may be a benchmark that now prints the answer. For the owner: {QUESTION}"
         )
     return None
@@ -108,6 +108,6 @@ def _with_stubs(replacer: Replacer, programs: list[str], *, fails: bool) -> Side
 
 
 def _frozen(path: str, what: str) -> Halt:
-    note = Annotation(path=printable(path), message=f"This path {what}.")
+    note = Annotation(path=escaped(path), message=f"This path {what}.")
     message = f"{note.path} {what}. Tests and benchmarks must stay as they are at the anchor."
     return Halt(Status.FAIL, "frozen_modified", message, annotations=[note], check="harness")

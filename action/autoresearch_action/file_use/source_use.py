@@ -12,7 +12,7 @@ from functools import partial
 from autoresearch_action.config import CONFIG_PATH
 from autoresearch_action.file_use.replacement import BASELINE, CANDIDATE, NOT_CODE, Replacer
 from autoresearch_action.source.dependencies import is_dependency
-from autoresearch_action.source.git import Change, list_tree, printable
+from autoresearch_action.source.git import Change, escaped, list_tree
 from autoresearch_action.source.kinds import extension, is_prose, is_source
 from autoresearch_action.verdict import Halt, Status, invalid_config
 from autoresearch_action.workspace.layers import files_in
@@ -62,7 +62,7 @@ def check_scope(replacer: Replacer, settle_programs: Callable[[], None]) -> None
             break
     if blind:
         raise invalid_config(
-            f"The {blind[0]} does not use the code in `scope`: it runs as before with all of that spoilt or "
+            f"The {blind[0]} does not use the code in `scope`: it runs as before with all of that broken or "
             f"deleted, so both sides would measure the same thing. {CURE} If the benchmark is of other "
             "code, remove it or correct `scope`."
         )
@@ -83,7 +83,7 @@ def check_tests(replacer: Replacer) -> bool:
     if (copies := _made_from(workspace, paths)) and replacer.fails_tests(overwritten(side, copies)):
         raise invalid_config(
             f"`test` does not use the code in `scope`, but what `setup` made of it, such as "
-            f"{printable(copies[0].removeprefix('tree/'))}. So it would test the anchor. {CURE}"
+            f"{escaped(copies[0].removeprefix('tree/'))}. So it would test the anchor. {CURE}"
         )
     return False
 
@@ -116,14 +116,14 @@ def _first_unused(found: list[Use], *, beside_gain: bool) -> str | None:
     for use in found:
         if use.stale:
             return (
-                f"The benchmarks do not use {printable(use.path)}, but {printable(use.stale)}, "
+                f"The benchmarks do not use {escaped(use.path)}, but {escaped(use.stale)}, "
                 f"which `setup` made at the anchor. So the change is not measured. For the owner: {CURE}"
             )
         describes_code = use.path.endswith(DESCRIPTIONS) and beside_gain
         if not use.benchmark and not use.tests and not is_prose(use.path) and not describes_code:
             return (
-                f"Nothing builds or reads {printable(use.path)}: the tests and benchmarks run as before when "
-                f"it is spoilt, so the change to it is unchecked. Leave it out of the commit. "
+                f"Nothing builds or reads {escaped(use.path)}: the tests and benchmarks run as before when "
+                f"it is broken, so the change to it is unchecked. Leave it out of the commit. "
                 f"For the owner: {CURE}"
             )
     return None

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from autoresearch_action.measure.driver import Sides
 from autoresearch_action.source.dependencies import is_dependency
-from autoresearch_action.source.git import changes, printable
+from autoresearch_action.source.git import changes, escaped
 from autoresearch_action.source.kinds import is_source_or_settings
 from autoresearch_action.workspace.layers import Copy, Overlay, State
 from autoresearch_action.workspace.sides import Side, Workspace
@@ -32,12 +32,12 @@ def rewritten(workspace: Workspace, sides: Sides, candidate: str) -> str | None:
             guarded = is_source_or_settings(path) and (is_dependency(path.lower()) or not config.build)
             guarded |= frozen(path) and not path.endswith(".pyc")
             if guarded and not _same(original, theirs[path]):
-                return printable(path)
+                return escaped(path)
         elif START_UP_HOOK.search(path) or (path.endswith(".py") and frozen(path)):
-            return printable(path)
+            return escaped(path)
     ours, theirs = (_all_written(side, workspace.tree.with_name("home")) for side in sides)
     planted = filter(START_UP_HOOK.search, sorted(theirs.keys() - ours.keys()))
-    return next((f"~/{printable(path)}" for path in planted), None)
+    return next((f"~/{escaped(path)}" for path in planted), None)
 
 
 def _all_written(side: Side, snapshot: Path) -> dict[str, Path]:

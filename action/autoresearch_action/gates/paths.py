@@ -11,7 +11,7 @@ from autoresearch_action.config import REFEREE_PATHS, Config
 from autoresearch_action.config.file_roles import FileRoles, matcher
 from autoresearch_action.source import lfs
 from autoresearch_action.source.dependencies import is_build_script, is_dependency, shadowed_module
-from autoresearch_action.source.git import Change, printable
+from autoresearch_action.source.git import Change, escaped
 from autoresearch_action.verdict import Annotation, EngineReason, Halt, Status
 
 MAX_ANNOTATIONS = 50
@@ -140,7 +140,7 @@ def _failure(offences: list[_Offence]) -> Halt:
     reasons = {offence.reason for offence in offences}
     reason = next(reason for reason in _ADVICE if reason in reasons)
     offences = sorted(offences, key=lambda offence: offence.reason != reason)
-    shown = [(printable(offence.path[:MAX_PATH_SHOWN]), offence) for offence in offences[:MAX_ANNOTATIONS]]
+    shown = [(escaped(offence.path[:MAX_PATH_SHOWN]), offence) for offence in offences[:MAX_ANNOTATIONS]]
     named = [f"{path} {offence.what}" for path, offence in shown[:MAX_NAMED]]
     if len(offences) > MAX_NAMED:
         named.append(f"and {len(offences) - MAX_NAMED:,} more")
@@ -158,6 +158,6 @@ def check_lfs(repository: Path, changed: list[Change]) -> None:
     )
     for change in changed:
         if any(entry and entry.sha in found for entry in (change.before, change.after)):
-            note = Annotation(path=printable(change.path), message="Git LFS holds this file.")
+            note = Annotation(path=escaped(change.path), message="Git LFS holds this file.")
             message = f"{note.path} is in Git LFS. Such a file must not be added, changed or deleted."
             raise Halt(Status.FAIL, "symlink_swap", message, annotations=[note])

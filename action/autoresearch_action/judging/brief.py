@@ -6,7 +6,7 @@ from pathlib import Path
 from autoresearch_action.config import CONFIG_PATH, Config
 from autoresearch_action.judging.rubric import RubricError, parse_rubric
 from autoresearch_action.source import text
-from autoresearch_action.source.git import blob_sizes, list_tree, printable, read_blobs
+from autoresearch_action.source.git import blob_sizes, escaped, list_tree, read_blobs
 from autoresearch_action.verdict import Brief, Exemplar, Grade, Halt, invalid_config
 
 TEXT_BYTES = 32 * 1024  # of the rubric, an exemplar or an output
@@ -85,11 +85,11 @@ def _exemplars(tree: _Tree, folder: str) -> list[Exemplar]:
         raise _invalid(folder, "it has no exemplars. Put good outputs in `gold/` and bad ones in `trash/`.")
     if len(graded) > MAX_EXEMPLARS:
         raise _invalid(folder, f"it has {len(graded)} exemplars. Keep at most {MAX_EXEMPLARS}.")
-    exemplars = [Exemplar(path=printable(path), grade=grade, text=tree.text(path)) for grade, path in graded]
+    exemplars = [Exemplar(path=escaped(path), grade=grade, text=tree.text(path)) for grade, path in graded]
     if sum(len(exemplar.text.encode()) for exemplar in exemplars) > EXEMPLARS_BYTES:
         raise _invalid(folder, f"the exemplars together are over {EXEMPLARS_BYTES // 1024} KB. Shorten them.")
     return exemplars
 
 
 def _invalid(place: str, text: str) -> Halt:
-    return invalid_config(f"{printable(place)}: {text}")
+    return invalid_config(f"{escaped(place)}: {text}")

@@ -14,7 +14,7 @@ from typing import Any
 from autoresearch_action.measure import varying
 from autoresearch_action.measure.outputs import MAX_PARSED, result_difference, text_difference
 from autoresearch_action.measure.varying import Mask
-from autoresearch_action.source.git import printable
+from autoresearch_action.source.git import escaped
 from autoresearch_action.workspace.leftovers import is_result
 
 # By part: `printed`, `returned` with a number, or `file` with a path.
@@ -91,13 +91,11 @@ class Comparison:
                 continue
             self.differing_part = part
             if theirs is None:
-                return (
-                    f"the candidate has no {printable(part) if part.startswith('file ') else 'such result'}"
-                )
+                return f"the candidate has no {escaped(part) if part.startswith('file ') else 'such result'}"
             ours, theirs = (_masked(part, data, masks.get(_kind(part), [])) for data in (ours, theirs))
             compare = result_difference if _kind(part) == "returned" else text_difference
             if words := compare(ours, theirs, self.tolerance):
-                return f"in the {printable(part)}, {words}" if part.startswith("file ") else words
+                return f"in the {escaped(part)}, {words}" if part.startswith("file ") else words
         return None
 
     def surely_differ(self, before: Output | None, now: Output | None) -> bool:
@@ -151,7 +149,7 @@ class Comparison:
         proof = [
             data.replace(b"\\u2026", b"") for part, data in rest.items() if _kind(part) not in unreliable
         ]
-        self.unexplained = printable(repr(max(odd, key=lambda each: each.named).value)[:80])
+        self.unexplained = escaped(repr(max(odd, key=lambda each: each.named).value)[:80])
         if not any(re.search(rb"(?<![a-z\d])\d", data) for data in proof):
             self.unrepeatable = self.unexplained
 

@@ -12,7 +12,7 @@ from autoresearch_action.measure import spikes
 from autoresearch_action.measure.comparison import Output, written_files
 from autoresearch_action.measure.driver import Driver, Pair, RoundPlan, Sample, Sides
 from autoresearch_action.measure.sessions import Answer, Reply, Sessions, open_sessions
-from autoresearch_action.source.git import printable
+from autoresearch_action.source.git import escaped
 from autoresearch_action.workspace.launch import Usage
 from autoresearch_action.workspace.leftovers import is_result
 from autoresearch_action.workspace.sides import Side, Workspace
@@ -86,7 +86,7 @@ class PytestFunctions(Driver):
                     self.files.add(sessions.arrival.file)
                     self.used_up |= {name: SPENT} if probe.reply.change == "spent" else {}
             if not known and sessions.arrival:
-                self.left_out = {printable(name): why for name, why in sessions.arrival.left_out.items()}
+                self.left_out = {escaped(name): why for name, why in sessions.arrival.left_out.items()}
             if not samples:
                 what = f"{self.subject()} {self.NONE_FOUND}"
                 what += "".join(f": `{name}` {why}" for name, why in list(self.left_out.items())[:1])

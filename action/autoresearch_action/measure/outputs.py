@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from autoresearch_action.source.git import printable
+from autoresearch_action.source.git import escaped
 
 FLOAT = re.compile(rb"(?<![\w.])(-?\d+(?:\.\d+(?:[eE][-+]?\d+)?|[eE][-+]\d+))(?![\w.])")
 MAX_PARSED = 4 << 20
@@ -108,4 +108,4 @@ def _close(base: object, candidate: object, tolerance: float) -> bool:
 
 def _shown(value: object) -> str:
     text = repr(value)
-    return printable(text if len(text) <= SHOWN else f"{text[:SHOWN]}…")
+    return escaped(text if len(text) <= SHOWN else f"{text[:SHOWN]}…")

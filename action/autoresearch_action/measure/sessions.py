@@ -14,7 +14,7 @@ from pydantic import BaseModel, ValidationError
 from autoresearch_action.config import Benchmark
 from autoresearch_action.measure.driver import Driver, RoundPlan, step_all
 from autoresearch_action.measure.node_launch import as_json, node_command, node_env
-from autoresearch_action.source.git import printable
+from autoresearch_action.source.git import escaped
 from autoresearch_action.workspace.launch import LOG_TAIL, Launch, Usage
 from autoresearch_action.workspace.layers import Draft
 from autoresearch_action.workspace.sides import Side, Workspace
@@ -136,7 +136,7 @@ class Sessions:
         return reply
 
     def _name(self, node_id: str) -> str:
-        return self.driver.prefix + printable(node_id)
+        return self.driver.prefix + escaped(node_id)
 
     def _node_id(self, name: str) -> str:
         return name.removeprefix(self.driver.prefix)

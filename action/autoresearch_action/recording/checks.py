@@ -7,6 +7,7 @@ have failed, and the essential ones to have passed or been waived. docs/checks.m
 from collections.abc import Iterable
 
 from autoresearch_action.config import Config
+from autoresearch_action.source.text import first_few
 from autoresearch_action.verdict import Check, CheckState, Status, Verdict, error_verdict
 
 _COMMON = ("gates", "harness", "sandbox", "tests", "test_names", "source_used")
@@ -83,10 +84,7 @@ def not_passed(checks: Iterable[Check]) -> list[Check]:
 
 def some(names: Iterable[str]) -> str:
     """The first few, for a detail or a message."""
-    shown = [f"`{name[:150]}`" for name in dict.fromkeys(names)]
-    return ", ".join(shown[:NAMES_SHOWN]) + f" and {len(shown) - NAMES_SHOWN} more" * (
-        len(shown) > NAMES_SHOWN
-    )
+    return first_few([f"`{name[:150]}`" for name in dict.fromkeys(names)], NAMES_SHOWN)
 
 
 def _allows_keep(check: Check) -> bool:

@@ -62,7 +62,7 @@ class Entry:
 
 @dataclass(frozen=True, slots=True)
 class Change:
-    """`path` is as the file system takes it. Pass it through `printable` before it goes into a verdict."""
+    """`path` is as the file system takes it. Pass it through `escaped` before it goes into a verdict."""
 
     path: str
     before: Entry | None
@@ -132,7 +132,7 @@ def resolve(repository: Path, rev: str) -> str:
         found = b""
     if not found.strip().isalnum():  # `^HEAD` verifies, but names no commit
         raise GitError(
-            f"`{printable(rev)}` is not a commit in {printable(os.fspath(repository))}. "
+            f"`{escaped(rev)}` is not a commit in {escaped(os.fspath(repository))}. "
             "Check the spelling, or fetch it first."
         )
     return found.decode().strip()
@@ -230,7 +230,7 @@ def _size(header: bytes) -> int:
     return int(size[0])
 
 
-def printable(path: str) -> str:
+def escaped(path: str) -> str:
     """The path as one line of valid Unicode: stray bytes and control characters become escapes."""
     text = os.fsencode(path).decode(errors="backslashreplace")
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

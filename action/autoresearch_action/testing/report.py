@@ -7,7 +7,8 @@ from collections.abc import Collection, Iterable
 
 from pydantic import BaseModel
 
-from autoresearch_action.source.git import printable
+from autoresearch_action.source.git import escaped
+from autoresearch_action.source.text import first_few
 from autoresearch_action.workspace import shell
 
 NAMES_SHOWN = 5
@@ -56,7 +57,7 @@ class TestReport(BaseModel):
 
 
 def stable(name: str) -> str:
-    return _ADDRESS.sub("0x", printable(name.encode(errors="replace").decode()))
+    return _ADDRESS.sub("0x", escaped(name.encode(errors="replace").decode()))
 
 
 def _family(name: str) -> str:
@@ -166,6 +167,4 @@ def first_failure(run: TestReport, failed: list[str]) -> str:
 
 
 def listed(names: Iterable[str], limit: int = NAMES_SHOWN) -> str:
-    distinct = list(dict.fromkeys(names))
-    more = f" and {len(distinct) - limit} more" if len(distinct) > limit else ""
-    return ", ".join(name[:200] for name in distinct[:limit]) + more
+    return first_few([name[:200] for name in dict.fromkeys(names)], limit)

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from autoresearch_action.source.git import printable
+from autoresearch_action.source.git import escaped
 from autoresearch_action.source.kinds import is_source_or_settings
 from autoresearch_action.testing import steps
 from autoresearch_action.testing.readers import (
@@ -205,7 +205,7 @@ def _rewritten(workspace: Workspace, draft: Draft) -> list[str]:
     """Code that one test module imports could empty the next before it is loaded."""
     tree = draft.files.resolve() / "tree"
     written = filter(is_source_or_settings, (str(file.relative_to(tree)) for file in draft.written("**/*")))
-    return [printable(path) for path in written if (workspace.tree / path).exists()]
+    return [escaped(path) for path in written if (workspace.tree / path).exists()]
 
 
 def _pytest_reports(path: Path) -> Iterator[TestReport]:

@@ -14,12 +14,12 @@ from autoresearch_action.source.git import (
     Entry,
     GitError,
     common_folder,
+    escaped,
     git,
     has_commit,
     is_partial,
     list_tree,
     pack_files,
-    printable,
 )
 from autoresearch_action.verdict import Halt, Status
 
@@ -58,7 +58,7 @@ def check_out(repository: Path, anchor: str, inner: list[Submodule], tree: Path)
 
 def check_pointers(left: list[Path], tree: Path) -> None:
     """After `setup`, which may have fetched or removed them."""
-    if paths := [printable(str(file.relative_to(tree))) for file in left if lfs.is_pointer(file)]:
+    if paths := [escaped(str(file.relative_to(tree))) for file in left if lfs.is_pointer(file)]:
         message = (
             f"This clone lacks the Git LFS data of {some(paths)}. Install git-lfs and run `git lfs pull`, "
             "also in any submodule. If nothing needs such a file, remove it in `setup`."
@@ -107,7 +107,7 @@ def check_unneeded(repository: Path, anchor: str, config: Config, empty: list[st
 
 def absence(paths: list[str]) -> str:
     return (
-        f"This clone lacks the anchor's submodule{'s' * (len(paths) > 1)} {some(map(printable, paths))}. "
+        f"This clone lacks the anchor's submodule{'s' * (len(paths) > 1)} {some(map(escaped, paths))}. "
         "Run `git submodule update --init --recursive`."
     )
 

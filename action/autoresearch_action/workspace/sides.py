@@ -17,7 +17,7 @@ from autoresearch_action import __version__
 from autoresearch_action.config import Config
 from autoresearch_action.config.file_roles import FileRoles
 from autoresearch_action.recording.recorder import JobRecorder
-from autoresearch_action.source.git import Change, Entry, changes, git, list_tree, printable, read_blobs
+from autoresearch_action.source.git import Change, Entry, changes, escaped, git, list_tree, read_blobs
 from autoresearch_action.verdict import Annotation, EngineReason, Halt, Status
 from autoresearch_action.workspace import checkout, reuse, shell
 from autoresearch_action.workspace import sandbox as sandboxes
@@ -190,7 +190,7 @@ class Workspace:
         for change in changed:
             target = self.tree / change.path
             if change.before is None and os.path.lexists(target) and not target.is_dir():
-                note = Annotation(path=printable(change.path), message="`setup` makes this file.")
+                note = Annotation(path=escaped(change.path), message="`setup` makes this file.")
                 message = f"{note.path} would replace a file that `setup` makes. Leave it out of the commit."
                 raise Halt(Status.FAIL, "dependency_changed", message, annotations=[note])
 

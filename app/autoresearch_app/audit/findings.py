@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from autoresearch_action.scoring.changes import describe, loss
 from autoresearch_action.scoring.guard import MEMORY_SLACK, NEAR
+from autoresearch_action.source.text import first_few
 from autoresearch_action.verdict import Delta, Status
 from autoresearch_app.run.entries import Entry
 from autoresearch_app.run.reasons import Reason
@@ -127,6 +128,5 @@ def _some(lines: list[str], what: str) -> list[str]:
 
 def named(results: Sequence[Result]) -> str:
     """Such as `experiments 3, 7`."""
-    numbers = ", ".join(str(result.experiment) for result in results[:SHOWN])
-    rest = f" and {len(results) - SHOWN} more" if len(results) > SHOWN else ""
-    return f"experiment{'s' if len(results) > 1 else ''} {numbers}{rest}"
+    numbers = first_few([result.experiment for result in results], SHOWN)
+    return f"experiment{'s' if len(results) > 1 else ''} {numbers}"

@@ -59,7 +59,7 @@ class PendingSubmissions(Value):
             message = (
                 f"{path} is damaged. Delete it: the verdicts are in the ledger, and `status` shows them."
             )
-            raise UserError(message, Reason.BAD_DOCKET) from None
+            raise UserError(message, Reason.BAD_PENDING_SUBMISSIONS) from None
 
     def save(self, checkout: Checkout, tag: str) -> None:
         draft = checkout.own_folder / "docket.tmp"

@@ -246,7 +246,7 @@ def _wait_for_reply(origin: Origin, number: int, comment: int, progress: Callabl
         if time.monotonic() >= deadline:
             break
     raise UserError(
-        "The App has not answered. It will obey the comment once it is running.", Reason.TIMED_OUT
+        "The App has not answered. It will act on the comment once it is running.", Reason.TIMED_OUT
     )
 
 

@@ -8,12 +8,12 @@ import re
 from collections.abc import Sequence
 
 from autoresearch_action.runner.markdown import amount, code
-from autoresearch_action.source.text import clip, printable
+from autoresearch_action.source.text import clip, first_few, printable
 from autoresearch_action.verdict import Verdict
 from autoresearch_app.finalize.groups import Kept
 from autoresearch_app.run.reasons import Reason
 from autoresearch_app.run.records import Measurement, Part
-from autoresearch_app.run.text import first_few, one_line
+from autoresearch_app.run.text import one_line
 from autoresearch_app.views import caveats
 
 SUBJECT_LENGTH = 72

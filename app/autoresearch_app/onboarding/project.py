@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from autoresearch_action.config.file_roles import matcher
-from autoresearch_action.source.git import list_tree, printable, read_blobs
+from autoresearch_action.source.git import escaped, list_tree, read_blobs
 from autoresearch_app.local.checkout import Checkout
 from autoresearch_app.run.errors import UserError
 
@@ -69,7 +69,7 @@ class Project:
         try:
             return dict(parse(self.text(path))) if path in self.blobs else {}
         except (ValueError, TypeError) as error:
-            raise UserError(f"{printable(path)} cannot be read: {error}. Fix it and commit.") from None
+            raise UserError(f"{escaped(path)} cannot be read: {error}. Fix it and commit.") from None
 
 
 def folder_of(path: str) -> str:

@@ -7,7 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from autoresearch_action import __version__
-from autoresearch_action.source.git import printable
+from autoresearch_action.source.git import escaped
 from autoresearch_app.local.checkout import Checkout
 from autoresearch_app.profiling import formats
 from autoresearch_app.profiling.stacks import Profile, Recording, Spot, hot_spots
@@ -42,14 +42,14 @@ def text(recording: Recording, path: Path) -> str:
 
 
 def _table(recording: Recording, profile: Profile) -> Iterator[str]:
-    yield f"{printable(profile.name)}: {profile.stacks.total()} samples"
+    yield f"{escaped(profile.name)}: {profile.stacks.total()} samples"
     spots = _shown(recording, profile)
     for in_scope, heading in ((True, "in scope"), (False, "outside the scope")):
         rows = [spot for spot in spots if spot.in_scope == in_scope]
         if rows:
             yield f"    self   total  {heading}"
         for spot in rows:
-            place = printable(f"{spot.function}  {_LIBRARY.sub('', spot.file)}:{spot.line}")
+            place = escaped(f"{spot.function}  {_LIBRARY.sub('', spot.file)}:{spot.line}")
             yield f"  {spot.self_pct:5.1f}%  {spot.total_pct:5.1f}%  {place}"
     yield ""
 

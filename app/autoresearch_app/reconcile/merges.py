@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
-from autoresearch_action.source.git import Change, Entry, printable
+from autoresearch_action.source.git import Change, Entry, escaped
 from autoresearch_app.forge.protocols import Forge
 from autoresearch_app.ledger import Journal
 from autoresearch_app.rules import rebaseline
@@ -96,9 +96,9 @@ class _Merge:
                 continue
             sources = self._sources(path)[:RENAMES_TRIED]
             if merged := next((it for it in sources if self._is_merged(*it, path, entry)), None):
-                renamed.add(printable(merged[0]))
+                renamed.add(escaped(merged[0]))
             else:
-                (dropped if not result else resolved if sources else foreign).add(printable(path))
+                (dropped if not result else resolved if sources else foreign).add(escaped(path))
         dropped -= renamed
         before, after = paths_of(self._ours.values()), paths_of(self._result.values())
         return Differences(frozenset(foreign), frozenset(resolved), frozenset(dropped), before, after)

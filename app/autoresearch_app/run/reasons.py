@@ -74,7 +74,7 @@ class Reason(StrEnum):
     TAG_USED = "tag_used"
     NO_LEDGER = "no_ledger"
     BAD_LEDGER_COPY = "bad_ledger_copy"
-    BAD_DOCKET = "bad_docket"
+    BAD_PENDING_SUBMISSIONS = "bad_docket"
     NO_PROFILER = "no_profiler"
     PROFILE_FAILED = "profile_failed"
     ALREADY_SET_UP = "already_set_up"

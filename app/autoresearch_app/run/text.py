@@ -1,9 +1,9 @@
 """Short plain texts that the rules and the views both make."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 
 from autoresearch_action.source import git
-from autoresearch_action.source.text import printable
+from autoresearch_action.source.text import first_few, printable
 
 NAMED_PATHS = 5
 
@@ -14,12 +14,7 @@ def one_line(text: str) -> str:
 
 def paths_of(changes: Iterable[git.Change]) -> frozenset[str]:
     """As text that can be stored and shown, whatever bytes the names hold."""
-    return frozenset(git.printable(change.path) for change in changes)
-
-
-def first_few(items: Sequence[object], most: int) -> str:
-    rest = len(items) - most
-    return ", ".join(map(str, items[:most])) + (f" and {rest:,} more" if rest > 0 else "")
+    return frozenset(git.escaped(change.path) for change in changes)
 
 
 def listed(paths: Collection[str]) -> str:

@@ -4,10 +4,10 @@ import textwrap
 from collections.abc import Iterator
 
 from autoresearch_action.runner.markdown import code, passage
-from autoresearch_action.source.text import clip, printable
+from autoresearch_action.source.text import clip, first_few, printable
 from autoresearch_action.verdict import Status
 from autoresearch_app.run.records import Finalization, Part
-from autoresearch_app.run.text import first_few, one_line
+from autoresearch_app.run.text import one_line
 from autoresearch_app.views import caveats, figures
 
 PARTS_BYTES = 16_000

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from autoresearch_action.source.git import GitError, changes, git, printable, read_blobs, resolve
+from autoresearch_action.source.git import GitError, changes, escaped, git, read_blobs, resolve
 from tests.repos import Repo
 
 
@@ -55,7 +55,7 @@ def test_outside_a_repository_the_error_says_so(tmp_path):
 
 
 def test_any_path_can_be_printed():
-    assert printable(os.fsdecode(b"caf\xc3\xa9 \xff\n")) == "café \\xff\\n"
+    assert escaped(os.fsdecode(b"caf\xc3\xa9 \xff\n")) == "café \\xff\\n"
 
 
 def test_a_failure_names_the_command_after_gits_own_options(tmp_path):

@@ -14,7 +14,7 @@ from autoresearch_action.config import Shortcut
 from autoresearch_action.gaming.scan import patterns, python
 from autoresearch_action.gaming.scan.finding import Finding
 from autoresearch_action.source.diff import Edit, edits
-from autoresearch_action.source.git import list_tree, printable
+from autoresearch_action.source.git import escaped, list_tree
 from autoresearch_action.source.kinds import extension, is_prose, parse_python
 from autoresearch_action.verdict import Annotation
 
@@ -101,6 +101,6 @@ def _unpaired(
 
 def _annotation(occurrence: _Occurrence) -> Annotation:
     finding = occurrence.finding
-    evidence = printable(finding.evidence[:300].encode(errors="replace").decode())
+    evidence = escaped(finding.evidence[:300].encode(errors="replace").decode())
     message = f"This line {evidence}. If that is fair here, the owner can set `allow: [{finding.kind}]`."
-    return Annotation(path=printable(occurrence.path), line=finding.line, message=message)
+    return Annotation(path=escaped(occurrence.path), line=finding.line, message=message)
