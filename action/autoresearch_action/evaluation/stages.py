@@ -1,7 +1,6 @@
 """The stages of a job that run code: build, tests, warm-up, rounds and the checks on a would-be KEEP."""
 
 import importlib
-import threading
 import time
 from dataclasses import replace
 
@@ -28,6 +27,7 @@ from autoresearch_action.verdict import Brief, Status, Verdict
 from autoresearch_action.workspace.sides import Side, Workspace
 
 CALIBRATION_ROUNDS = 6
+NEEDED_LATER = ("scipy.special", "pygments.lexers.python")
 UNCOUNTED = (
     "Only the exit status of `test` is checked. pytest and `go test -v` are counted by name; "
     "for another runner, name its JUnit XML in `junit`."
@@ -45,7 +45,6 @@ class Evaluation:
         self.anchor_report: TestReport | None = None
 
     def run(self) -> Verdict:
-        threading.Thread(target=importlib.import_module, args=("scipy.special",)).start()
         with self.recorder.stage("build", "Building"):
             sides = self._build()
         with self.recorder.stage("tests", "Testing and warming up"):
@@ -99,6 +98,8 @@ class Evaluation:
         def test() -> list[Track]:
             if self.anchor_report and self.job.candidate != self.job.anchor:
                 by_chance.extend(flaky.check_tests(self.workspace, built, self.anchor_report))
+            for module in NEEDED_LATER if self.drivers else ():  # while the warm-up leaves a core free
+                importlib.import_module(module)
             return []
 
         _, tracks = self.workspace.at_once(test, lambda: warm(beside))

@@ -210,11 +210,13 @@ def open_workspace(
         root = cache or Path(held.enter_context(tempfile.TemporaryDirectory(prefix="autoresearch-")))
         store = Store(root, cancel)
         scratch = held.enter_context(store.scratch())
-        missing = sandboxes.why_no_bubblewrap(scratch)
+        with ThreadPoolExecutor(1) as pool:
+            probe = pool.submit(sandboxes.why_no_bubblewrap, scratch)
+            view = toolchains(os.environ, repository, (benchmark.python for benchmark in config.benchmarks))
+        missing = probe.result()
         if missing and not no_sandbox:
             raise Halt(Status.ERROR, "sandbox_unavailable", sandboxes.refusal(missing))
 
-        view = toolchains(os.environ, repository, (benchmark.python for benchmark in config.benchmarks))
         shown = [*view.folders, *sandboxes.mount_points(config.mounts)]
         listing = list_tree(repository, anchor)
         referees = reuse.referees_files(repository, listing)
