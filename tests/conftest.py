@@ -12,6 +12,7 @@ from tests import postgres
 PROGRAMS = ["bwrap", "cc", "act", "actionlint", "go", "cargo", "node", "gh", "postgres"]
 USER_VARIABLES = ("AUTORESEARCH_", "GH_", "GITHUB_", "GIT_AUTHOR_", "GIT_COMMITTER_", "GIT_CONFIG_")
 HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+MAKE_VARIABLES = ("MAKELEVEL", "MAKEFLAGS", "MFLAGS")  # `make test` would pass them to the makes of the tests
 
 
 def pytest_configure(config):
@@ -59,7 +60,7 @@ def _no_user_settings(tmp_path_factory):
     (home / "gitconfig").write_text("[init]\ndefaultBranch = main\n[gc]\nauto = 0\n")
     with pytest.MonkeyPatch.context() as patch:
         for name in [*os.environ]:
-            if name.startswith(USER_VARIABLES) or name in HOOK_VARIABLES:
+            if name.startswith(USER_VARIABLES) or name in HOOK_VARIABLES + MAKE_VARIABLES:
                 patch.delenv(name)
         patch.setenv("GIT_CONFIG_GLOBAL", str(home / "gitconfig"))
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")

@@ -8,6 +8,8 @@ from autoresearch_action.config import Config
 from autoresearch_action.config.file_roles import FileRoles
 from tests.action.jobs import PYTHON, SIZE, Project, outcome
 
+pytestmark = pytest.mark.slow
+
 
 def roles(paths=("lib.c",), **keys):
     return FileRoles(Config(**{"scope": ["**"], "benchmarks": [{"run": "x"}], **keys}), lambda: list(paths))

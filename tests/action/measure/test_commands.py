@@ -2,6 +2,8 @@ import pytest
 
 from tests.action.jobs import Project, checks, outcome
 
+pytestmark = pytest.mark.slow
+
 RUN = [{"name": "run", "run": "sh src/run.sh"}]
 
 

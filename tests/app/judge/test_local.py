@@ -13,6 +13,8 @@ from tests.judged import CONFIG, FILES, KEEP_CALLS, Reader, reply, shown, unscor
 from tests.model_server import KEY, Failure, Hangup, Slow
 from tests.repos import Repo
 
+pytestmark = pytest.mark.slow
+
 
 class User:
     def __init__(self, repo, capsys, server):
@@ -107,7 +109,6 @@ def test_eval_keeps_nothing_on_the_word_of_a_judge_that_start_refuses(user):
     assert user.json("eval", "--base", "HEAD~1", "--head", "HEAD")["reason"] == "judge_miscalibrated"
 
 
-@pytest.mark.slow
 def test_a_change_to_a_model_that_likes_trash_pauses_the_run_and_reverts_nothing(agent):
     agent.server.otherwise = lambda request: reply(5 if shown(request.user) == "worth 5" else 9)
     assert agent.submit("worth 1") == "ERROR judge_miscalibrated"
@@ -124,7 +125,6 @@ def test_a_model_is_never_taken_from_the_repository(user, monkeypatch):
     assert user.calls == 0
 
 
-@pytest.mark.slow
 def test_a_shell_without_the_settings_loses_nothing(agent, monkeypatch):
     with monkeypatch.context() as shell:
         for name in agent.server.environ():
@@ -133,7 +133,6 @@ def test_a_shell_without_the_settings_loses_nothing(agent, monkeypatch):
     assert (agent.submit(), len(agent.jobs)) == ("KEEP improved", 1)
 
 
-@pytest.mark.slow
 def test_malformed_replies_pause_the_run_and_revert_nothing(agent):
     agent.server.script("Lovely!", reply(5), *["Lovely!"] * 6)
     assert agent.submit("worth 2") == "ERROR malformed_reply"
@@ -141,7 +140,6 @@ def test_malformed_replies_pause_the_run_and_revert_nothing(agent):
     assert (agent("resume"), agent.text) == (0, "worth 5")
 
 
-@pytest.mark.slow
 def test_a_rate_limit_and_an_outage_are_waited_out(agent, slept):
     agent.server.script(reply(5), Failure(429, retry_after=40), Hangup())
     assert agent.submit("worth 8") == "KEEP improved"
@@ -149,7 +147,6 @@ def test_a_rate_limit_and_an_outage_are_waited_out(agent, slept):
     assert 55 < sum(slept) <= 65
 
 
-@pytest.mark.slow
 def test_a_model_that_stays_slow_is_an_error(agent, slept, monkeypatch):
     monkeypatch.setenv("AUTORESEARCH_MODEL_TIMEOUT", "0.2")
     agent.server.otherwise = Slow(reply(5))
@@ -158,7 +155,6 @@ def test_a_model_that_stays_slow_is_an_error(agent, slept, monkeypatch):
     assert agent.text == "worth 2"
 
 
-@pytest.mark.slow
 def test_giving_up_and_submitting_again_is_no_second_roll(agent, slept):
     agent.server.script(reply(5), reply(4), Failure(429, retry_after=600))
     assert agent.submit("worth 8", "--timeout", "60") == "ERROR timed_out"
@@ -171,7 +167,6 @@ def test_giving_up_and_submitting_again_is_no_second_roll(agent, slept):
     ("options", "code", "title", "calls"),
     [([], 0, "KEEP", KEEP_CALLS), (["--force"], 4, "SKIPPED: run stopped", 2)],
 )
-@pytest.mark.slow
 def test_a_stop_gets_in_while_the_model_is_answering(agent, options, code, title, calls):
     slow = Slow(reply(8))
     agent.server.script(reply(5), slow)
@@ -186,7 +181,6 @@ def test_a_stop_gets_in_while_the_model_is_answering(agent, options, code, title
     assert agent.json("status")["state"] == "stopped"
 
 
-@pytest.mark.slow
 def test_inconsistent_scores_pause_the_run_once_they_are_common(agent):
     for text in ("worth 1", "worth 2", "worth 3", "worth 3 9 6"):
         assert agent.submit(text) == "DISCARD no_significant_improvement"
